@@ -124,6 +124,11 @@ def describe_sides(switch: StrategySwitch) -> str:
     return f"from {before} to {after}"
 
 
+def describe_switch_trial(switch: StrategySwitch) -> str:
+    """Return words such as "about trial 51 (give or take 6)". The margin is two standard deviations."""
+    return f"about trial {switch.trial} (give or take {max(round(2 * switch.trial_sd), 1)})"
+
+
 def decisive_switch(result: Classification) -> StrategySwitch | None:
     """Return the person's lasting change if it is probable enough to report, or else None.
 
@@ -142,7 +147,7 @@ def signs_of_guessing(result: Classification) -> list[str]:
     before, after = (side.verdict for side in switch.sides) if switch else (UNDECIDED, UNDECIDED)
     signs = []
     if switch and after == GUESSING.label:
-        signs.append(f"Has been guessing since about trial {switch.trial}.")
+        signs.append(f"Has been guessing since {describe_switch_trial(switch)}.")
     elif _keeps_guessing(result):
         signs.append("The latest choices do not depend on the cues.")
     if before == GUESSING.label:

@@ -74,7 +74,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         expect(card(page, switching).locator(".state")).to_have_text("finished")
         expect(card(page, switching).locator(".label")).to_have_text("switched")
         expect(card(page, switching).locator(".flag").first).to_have_text(
-            re.compile("switch at trial 5[012]")
+            re.compile("switch near trial 5[012]")
         )
 
         expect(card(page, switching).locator(".detail")).to_have_text("from one reason to all cues")

@@ -81,12 +81,12 @@ def test_a_link_leads_to_the_switch_and_a_reload_keeps_the_step(page, tmp_path):
     with running_viewer(load_study(tmp_path)) as viewer:
         page.goto(viewer.url())
         link, heading = page.locator("#to-switch"), page.locator("#board h2")
-        expect(link).to_have_text(re.compile("switch at trial 3[456]"))
+        expect(link).to_have_text(re.compile("switch near trial 3[456]"))
         trial = int(link.inner_text().split()[-1])
         link.click()
         expect(heading).to_contain_text(f"Trial {trial}chose")
         expect(page.locator("#answers .hindsight")).to_contain_text(
-            f"As known at this trial. The whole session shows a switch at trial {trial}"
+            f"As known at this trial. The whole session shows a switch at about trial {trial} (give or take"
         )
         expect(page.locator("#strategies svg text", has_text=re.compile("^switch$"))).to_have_count(1)
         page.click("#next")

@@ -53,7 +53,10 @@ def test_a_headline_has_the_probability_of_the_answer_that_it_names(probabilitie
             ["The latest choices do not depend on the cues."],
         ),
         ({"guessing_now": 0.95, "used": {"guessing": 0.4}, "trials": 9}, []),
-        ({"switch": replace(SWITCH, after="guessing")}, ["Has been guessing since about trial 21."]),
+        (
+            {"switch": replace(SWITCH, after="guessing", trial_sd=6.9)},
+            ["Has been guessing since about trial 21 (give or take 14)."],
+        ),
         ({"switch": replace(SWITCH, after="guessing", after_probability=0.6)}, []),
         ({"flags": {"fast": "Too fast.", "timeouts": "Too slow."}}, ["Too fast."]),
         ({"flags": {"fast": "Too fast."}, "switch": replace(SWITCH, before="guessing")}, []),

@@ -42,6 +42,7 @@ class Level:
         telling: the share of pairs on which take-the-best and the weighted sum disagree.
         dispersion, stakes: of gambles on a cell board: the largest probability, and the largest payoff.
         carelessness: what people's rates of wrong choices and, on rows, of wrong stops are multiplied by.
+        misreading: the share of a pair's values that are read as their opposite.
         timeouts: the share of trials that a deadline cuts off.
         dropout: the share of people who leave before its end.
         unrecorded: the number of trials that go before it, between people.
@@ -53,6 +54,7 @@ class Level:
     dispersion: float = 0.5
     stakes: float = 10.0
     carelessness: float = 1.0
+    misreading: float = 0.0
     timeouts: float = 0.0
     dropout: float = 0.0
     unrecorded: int = 0
@@ -84,6 +86,7 @@ class Design:
 NULL_DESIGNS = {
     "telling-items": Design(Level(telling=0.6), Level(telling=0.1)),
     "carelessness": Design(Level(), Level(carelessness=2.5)),
+    "misreading": Design(Level(40, misreading=0.02), Level(40, misreading=0.12), "open"),
     "dispersion": Design(Level(20, dispersion=0.28), Level(20, dispersion=0.7), "cells"),
     "stakes": Design(Level(20, stakes=9.99), Level(20, stakes=0.25, carelessness=2), "cells"),
     "number-of-trials": Design(Level(trials=60), Level(trials=10)),
@@ -164,6 +167,11 @@ def draw_gambles(rng, level):
     return gambles
 
 
+def misread(rng, item, rate):
+    """Return a pair in which each value has turned into its opposite with this probability."""
+    return {"values": item["values"] ^ (rng.random(item["values"].shape) < rate)}
+
+
 def play_pair(rng, person, strategy, item, has_clicks):
     """Return the clicks, the choice, and the seconds that each of them takes."""
     differences, depth = item["values"][0] - item["values"][1], 0
@@ -208,7 +216,8 @@ def play_level(rng, person, level, items, board):
         if board == "cells":
             clicks, choice, seconds = play_gamble(rng, person, strategy, item, level.stakes)
         else:
-            clicks, choice, seconds = play_pair(rng, person, strategy, item, board == "rows")
+            read = misread(rng, item, level.misreading) if level.misreading else item
+            clicks, choice, seconds = play_pair(rng, person, strategy, read, board == "rows")
         names = OUTCOMES if board == "cells" else CUES
         row = {"strategy": strategy, "clicks": clicks, "choice": choice, "seconds": seconds.cumsum()}
         for option, values in zip(OPTIONS.lower(), item["values"], strict=False):

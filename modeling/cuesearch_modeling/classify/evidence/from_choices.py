@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cuesearch_modeling.classify.evidence.choice import ChoiceChannel
+from cuesearch_modeling.classify.evidence.choice import ChoiceChannel, MisreadRows
 from cuesearch_modeling.classify.evidence.evidence import Evidence, Likelihoods, TrialForecast
 from cuesearch_modeling.classify.evidence.from_memory import RetrievedChoices
 from cuesearch_modeling.classify.evidence.ratings import RatingChannel
@@ -13,6 +13,7 @@ from cuesearch_modeling.classify.evidence.trial_batch import TrialBatch
 from cuesearch_modeling.classify.filter.forward import ChannelGrids
 from cuesearch_modeling.classify.hypotheses.effort import Efforts
 from cuesearch_modeling.classify.hypotheses.labels import Candidate
+from cuesearch_modeling.classify.hypotheses.misreading import misreading
 from cuesearch_modeling.classify.hypotheses.orders import is_own_order
 from cuesearch_modeling.classify.hypotheses.without_clicks import choice_hypotheses
 from cuesearch_modeling.classify.learning.departures import Departures
@@ -77,8 +78,15 @@ class ChoiceEvidence(Evidence):
             is_own_order(strategy.search_rule, boards) and not has_fixed_settings for strategy in strategies
         ]
         self._departures = Departures(rankings, is_own, _DEPARTURES)
+        misreadings = [misreading(boards, strategy) for strategy in strategies]
+        self._misread_choices = np.array([one.choices for one in misreadings])  # the rows after the settings'
+        sizes = [len(prior.traits) for prior in found.setting_priors]
+        misread = MisreadRows(
+            n_cues=np.repeat([one.n_cues for one in misreadings], sizes),
+            rows=len(settings) + np.arange(len(strategies)).repeat(sizes),
+        )
         self._choice = ChoiceChannel(
-            found.setting_priors, range(len(strategies)), np.arange(len(settings)), priors
+            found.setting_priors, range(len(strategies)), np.arange(len(settings)), priors, misread
         )
         self.measures = [measure(found.efforts, priors) for measure in measures]
         channels = [ChannelGrids.without_settings("own order", len(strategies)), self._choice.grids]
@@ -104,6 +112,7 @@ class ChoiceEvidence(Evidence):
         for index in batch.from_memory:
             before_trial = self._latest.select(slice(index, index + 1))
             predictions[:, index] = self._retrieved.observe(batch.trials[index], before_trial)
+        predictions = np.concatenate([predictions, self._misread_choices.take(batch.items, axis=1)])
         by_channel = [followed.likelihoods, self._choice.likelihoods(predictions, batch.choices)]
         is_scored = {"choice": has_choice}
         for measure in self.measures:
@@ -124,6 +133,7 @@ class ChoiceEvidence(Evidence):
         """Return what the person would choose on each item, with their latest habits and weights."""
         boards = self._boards.for_person(self._latest.select(slice(-1, None)))
         predictions = self._predictions(np.arange(len(boards.values)), PersonalChoices.on_boards(boards))
+        predictions = np.concatenate([predictions, self._misread_choices])
         return TrialForecast(
             self.filter.now, self._choice.with_errors(predictions, self.posteriors(self._choice.grids))
         )

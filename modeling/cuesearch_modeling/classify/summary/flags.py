@@ -8,7 +8,7 @@ from cuesearch_modeling.data.participant import Task
 from cuesearch_shared.protocol.labels import DECISIVE, MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
 from cuesearch_shared.strategies.built_in import PERSONAL_ORDER
 from cuesearch_shared.wire.classification import Classification
-from cuesearch_shared.wire.headline import describe_sides
+from cuesearch_shared.wire.headline import describe_sides, describe_switch_trial
 
 
 def order_notes(orders: SearchOrders) -> Iterator[str]:
@@ -60,7 +60,7 @@ def verdict_flags(result: Classification) -> Iterator[tuple[str, str]]:
     """Yield the short name and the sentence of each flag that the verdict itself raises."""
     switch, verdict, by_choices = result.switch, result.strategy.verdict, result.choices_only.verdict
     if switch and switch.probability >= DECISIVE:
-        yield "switch", f"Changed {describe_sides(switch)} at about trial {switch.trial}."
+        yield "switch", f"Changed {describe_sides(switch)} at {describe_switch_trial(switch)}."
     if verdict == NONE_OF_THESE:
         yield "bad fit", "None of the named strategies explains what this person did."
     # Choices alone cannot show how much was opened, so only the labels that they can give can disagree.

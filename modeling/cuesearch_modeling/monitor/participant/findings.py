@@ -16,6 +16,7 @@ from cuesearch_shared.wire.headline import (
     choices_only_headline,
     decisive_switch,
     describe_sides,
+    describe_switch_trial,
     largest_first,
     leading_answer,
     posterior_headline,
@@ -38,6 +39,7 @@ class ParticipantFindings(Struct, frozen=True):
         answers: the headlines on the parts of the strategy, by the question that each answers.
         now: the most probable strategy of the latest trial.
         ranking: the leading answers for the session, with their probabilities.
+        switch_trial: when a lasting change came, supposing that there was one.
         hindsight: in a replay, how these findings compare with those of the whole session.
     """
 
@@ -49,6 +51,7 @@ class ParticipantFindings(Struct, frozen=True):
     answers: dict[str, Headline | None] = field(default_factory=dict)
     now: Headline | None = None
     ranking: tuple[tuple[str, float], ...] = ()
+    switch_trial: str = ""
     hindsight: str = ""
 
     @classmethod
@@ -78,6 +81,7 @@ class ParticipantFindings(Struct, frozen=True):
             answers=answers,
             now=Headline(verdict=leading_answer(now), probability=now.probability) if now else None,
             ranking=tuple((label, probabilities[label]) for label in leading_labels),
+            switch_trial=describe_switch_trial(result.switch) if result.switch else "",
         )
 
 
@@ -126,7 +130,7 @@ def _describe_hindsight(result: Classification, final: Classification) -> str:
     sentences = ["As known at this trial."]
     if switch := decisive_switch(final):
         sides = describe_sides(switch)
-        sentences.append(f"The whole session shows a switch at trial {switch.trial} ({sides}).")
+        sentences.append(f"The whole session shows a switch at {describe_switch_trial(switch)}, {sides}.")
         if not decisive_switch(result):
             sentences.append("It takes later trials to see that.")
     elif decisive_switch(result):

@@ -91,7 +91,7 @@ export function alertBadges(card) {
 // Returns a badge for each doubt about the data, and for a switch, with its explanation as the title.
 export function flagBadges(card) {
   return Object.entries(card.flags ?? {}).map(([name, title]) => {
-    const text = name === "switch" ? `switch at trial ${card.switch.trial}` : name;
+    const text = name === "switch" ? `switch near trial ${card.switch.trial}` : name;
     return element("span.flag", { title }, text);
   });
 }

@@ -43,7 +43,7 @@ function showSwitchLink(card, mode) {
   const strategySwitch = mode === "replay" ? card?.switch : null;
   link.hidden = !strategySwitch;
   link.href = strategySwitch ? trialAddress(card.id, strategySwitch.trial) : "#";
-  link.textContent = strategySwitch ? `Go to the switch at trial ${strategySwitch.trial}` : "";
+  link.textContent = strategySwitch ? `Go to the switch near trial ${strategySwitch.trial}` : "";
 }
 
 // Shows the verdict that the overview knew, which stands until the server says more. `card` may be null.
@@ -64,7 +64,7 @@ export function showFindings(findings) {
 }
 
 // Shows the panel with the verdict, the leading strategies, the verdict's parts, the flags and the notes.
-function showClassification({ result, notes, strategy, answers, now, ranking, hindsight }) {
+function showClassification({ result, notes, strategy, answers, now, ranking, switch_trial: switchTrial, hindsight }) {
   if (!result) {
     byId("answers").replaceChildren(element("p.quiet", {}, notes?.[0] ?? "No trial has been classified."));
     return;
@@ -75,7 +75,7 @@ function showClassification({ result, notes, strategy, answers, now, ranking, hi
   // The ranking has the most probable answer of an undecided session, so only a caveat adds to it.
   if (isSwitchNamed || strategy.caveat) blocks.push(element("div.verdict-detail", {}, verdictDetail(strategy)));
   if (hindsight) blocks.push(element("p.hindsight", {}, hindsight));
-  blocks.push(rankingGrid(ranking), questionsGrid(result, now, answers));
+  blocks.push(rankingGrid(ranking), questionsGrid(result, now, answers, switchTrial));
   for (const [name, explanation] of Object.entries(result.flags)) {
     const isAlreadyShown = name === "switch" && isSwitchNamed;
     if (!isAlreadyShown) blocks.push(element("p", {}, element("span.flag", {}, name), " ", explanation));
@@ -96,13 +96,13 @@ function rankingGrid(ranking) {
 }
 
 // Returns a row for the latest trial, for each part of the strategy, for a change, and for the accuracy.
-function questionsGrid(result, now, answers) {
+function questionsGrid(result, now, answers, switchTrial) {
   const latestLabel = element("span.now", {}, swatch(result.now.best), " ", now.verdict);
   const rows = [questionRow("Now", latestLabel, now.probability)];
   for (const [question, headline] of Object.entries(answers)) {
     rows.push(questionRow(question, describeHeadline(headline), headline?.probability));
   }
-  rows.push(questionRow("Any lasting change", ...lastingChange(result.switch)));
+  rows.push(questionRow("Any lasting change", ...lastingChange(result.switch, switchTrial)));
   if (result.accuracy !== null) rows.push(questionRow("Right choices", formatPercent(result.accuracy)));
   return element("div.questions", {}, ...rows.flat());
 }
@@ -124,10 +124,10 @@ function describeHeadline(headline) {
 }
 
 // Returns the more probable answer to whether there was a lasting change, and that answer's probability.
-function lastingChange(change) {
+function lastingChange(change, switchTrial) {
   if (!change) return ["cannot tell yet"];
   if (change.probability < 0.5) return ["none so far", 1 - change.probability];
-  return [`yes, at about trial ${change.trial}`, change.probability];
+  return [`yes, at ${switchTrial}`, change.probability];
 }
 
 // Fills each <figure> with the SVG of its ID or with the reason that there is none. An optional one may be hidden.
