@@ -37,7 +37,7 @@ def test_you_play_a_pilot_and_then_with_no_display_simulated_booths_are_classifi
         "ttb": "take-the-best",
         "wadd": "weighted additive",
         "guess": "guessing",
-        "ttb-then-wadd": r"switched \(one",
+        "ttb-then-wadd": r"switched \(from one",
     }
     for strategy, verdict in verdicts.items():
         assert re.search(rf" {strategy} +100 +{verdict}\s", final), final

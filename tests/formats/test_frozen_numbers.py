@@ -5,6 +5,8 @@ import pytest
 
 from support.frozen_numbers import CALLS, FOLDER
 
+WIDENED_LOWS, WIDENED_HIGHS = ["gamma_low", "beta_low"], ["gamma_high", "beta_high"]
+
 
 @pytest.mark.parametrize("name", CALLS)
 def test_the_numbers_have_not_moved(name):
@@ -12,4 +14,14 @@ def test_the_numbers_have_not_moved(name):
     numbers = frozen.select_dtypes("number").columns
     now = CALLS[name]()
     assert now["model"].tolist() == frozen["model"].tolist()
+    if name == "group":
+        assert_widened_a_little(now, frozen)
+        numbers = numbers.drop(WIDENED_LOWS + WIDENED_HIGHS)
     pd.testing.assert_frame_equal(now[numbers].astype(float), frozen[numbers].astype(float), atol=1e-6)
+
+
+def assert_widened_a_little(now, frozen):
+    """The intervals of `group` also cover what might have happened on the few trials that timed out."""
+    timeout_share = pd.read_csv(FOLDER / "trials.csv")["choice"].isna().mean()
+    falls, rises = frozen[WIDENED_LOWS] - now[WIDENED_LOWS], now[WIDENED_HIGHS] - frozen[WIDENED_HIGHS]
+    assert pd.concat([falls, rises], axis=1).stack().dropna().between(0, timeout_share).all()

@@ -93,9 +93,9 @@ def test_two_sessions_with_one_id_are_both_kept_and_told_apart(tmp_path):
 
 def test_a_session_without_a_finished_trial_breaks_no_analysis(tmp_path):
     write_log(tmp_path, LINES[:3])
-    assert cuesearch.classify(tmp_path)[["trials", "strategy"]].to_numpy().tolist() == [[0, "undecided"]]
-    fits = cuesearch.fit(tmp_path, ["search-and-stop", "stop:guess", "order:own", "exemplar"], check=True)
-    assert fits["log_evidence"].tolist() == pytest.approx([0] * 4, abs=1e-9)
+    assert cuesearch.classify(tmp_path)[["trials", "strategy"]].to_numpy().tolist() == [[0, "no trials"]]
+    with pytest.raises(CuesearchError, match="Nobody has finished a trial"):
+        cuesearch.fit(tmp_path, ["search-and-stop"])
     for analysis in (cuesearch.replay, cuesearch.trial_classes, cuesearch.correspondence):
         assert analysis(tmp_path).empty
 
