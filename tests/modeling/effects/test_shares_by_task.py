@@ -56,7 +56,7 @@ def test_a_strategy_that_another_can_imitate_is_named_beside_it(tmp_path):
     strategies = "ttb,wadd,tally,guess"
     invoke("simulate", "memory", "--people", 8, "--strategy", strategies, "--seed", 2, "--out", tmp_path)
     notes = cuesearch.measures(tmp_path, measures="used", among="all").notes
-    assert any("fit 'tallying', but 'weighted additive' explains them" in note for note in notes)
+    assert any("'weighted additive' includes some trials that also fit 'tallying'" in note for note in notes)
 
 
 def confused_by(limit, folder, design, **changes):

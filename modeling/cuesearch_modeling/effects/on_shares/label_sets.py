@@ -107,8 +107,8 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
         if label not in in_use and set_by_label.get(label) == (label,):
             same_as[set_by_label[heir]] += (label,)
             notes.append(
-                f"Some trials fit {quoted(label)}, but {quoted(heir)} explains them about as well, and its "
-                "share includes them."
+                f"The share of {quoted(heir)} includes some trials that also fit {quoted(label)}. The two "
+                "strategies explain those trials about equally well."
             )
     return LabelClasses(label_sets, dict(same_as), notes)
 
