@@ -77,6 +77,15 @@ class SourceTrial:
         """Whether it has a choice or timed out. Only such trials are imported."""
         return self.choice is not None or self.timed_out
 
+    @property
+    def has_moved_options(self) -> bool:
+        """Whether the options stood on the screen in another order than in the tables."""
+        return list(self.option_order) != sorted(self.option_order)
+
+    def option_at(self, place: int) -> int:
+        """Return the option at a place on the screen. A place that did not exist keeps its index."""
+        return self.option_order[place] if place < len(self.option_order) else place
+
     def problem(self, message: str) -> Problem:
         """Return a problem with the trial as a whole, which names its first row."""
         return Problem(self.reader.table.path, message, self.rows[0].number)

@@ -168,6 +168,17 @@ def table(
             help="Join successive rows on the same box into one opening, as for an eye tracker's fixations.",
         ),
     ] = False,
+    no_clicks: Annotated[
+        bool, typer.Option("--no-clicks", help="The data have choices alone, and do not say what was opened.")
+    ] = False,
+    by_place: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PARTS",
+            help="With --order: what names a place on the screen, such as the left, and not an option. List "
+            "any of choice, boxes, values and correct, joined by commas, or write none.",
+        ),
+    ] = None,
     threshold: Annotated[float | None, typer.Option(min=0, metavar="MS", help=_THRESHOLD_HELP)] = None,
     timeouts: Annotated[
         bool,
@@ -212,13 +223,22 @@ def table(
     drop: DropOption = None,
     practice: PracticeOption = None,
 ) -> None:
-    """Make a trials table from any table with a row for each opening."""
+    """Make a trials table from any table with a row for each opening or for each trial."""
     from cuesearch_modeling.importing.board_names import BoardNames
     from cuesearch_modeling.importing.long_table.columns import LongTableColumns
     from cuesearch_modeling.importing.long_table.reader import read_long_tables
+    from cuesearch_modeling.importing.output.by_place import parse_by_place
     from cuesearch_modeling.importing.output.study_folder import refuse_used_folder, write_study
 
     mistakes = [
+        (
+            no_clicks and any((boxes, box, option, cue, value, start, end, duration, merge)),
+            "--no-clicks does not go with options that describe openings, such as --box or --duration.",
+        ),
+        (
+            by_place and not order,
+            "--by-place needs --order, the column with the options' order on the screen.",
+        ),
         (box and not boxes, "--box needs --boxes, a table with each box's option and cue."),
         (boxes and (option or cue), "Give either --boxes, or --option and --cue."),
         (end and (duration or not start), "Give --end with --start, or --duration in its place."),
@@ -242,7 +262,7 @@ def table(
         item=_column_key(item),
         box=_column_key(box or "box") if boxes else "",
         option=_column_key(option),
-        cue="" if boxes else _column_key(cue or "cue"),
+        cue="" if boxes or no_clicks else _column_key(cue or "cue"),
         value=_column_key(value),
         start=_column_key(start),
         end=_column_key(end),
@@ -255,6 +275,7 @@ def table(
     options = _import_options(
         data, items, participant, choice, item, condition, order, keep, recoded, threshold
     )
+    options = replace(options, by_place=parse_by_place(by_place), has_clicks=not no_clicks)
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
         tables = data.read(

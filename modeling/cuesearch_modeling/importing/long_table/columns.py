@@ -38,7 +38,7 @@ class LongTableColumns:
 
     @property
     def opened(self) -> str:
-        """The column that says what was opened."""
+        """The column that says what was opened. It is "" for data without clicks."""
         return self.box or self.cue
 
     @property

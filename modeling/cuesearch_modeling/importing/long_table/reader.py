@@ -30,6 +30,11 @@ def read_long_tables(
     With `merge`, a run of rows on one box is one opening. With `timeouts`, a trial that has an item and
     neither an opening nor a choice timed out.
     """
+    if columns.cue and not any(reader.has_column(columns.cue) for reader in readers):
+        readers[0].add_problem(
+            "no column says what was opened. Name it with --cue, or with --box and --boxes. If the data have "
+            "choices alone, add --no-clicks"
+        )
     for reader in readers:
         reader.require_columns(columns.required)
     raise_problems(readers)

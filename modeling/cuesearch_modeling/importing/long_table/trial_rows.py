@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cuesearch_modeling.importing.long_table.columns import LongTableColumns
 from cuesearch_modeling.importing.long_table.lists import parse_values
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell, list_trials
+from cuesearch_shared.errors import listed
 from cuesearch_shared.tables.cells import TableReader, TableRow, word_key
 from cuesearch_shared.warnings import warn
 
@@ -23,8 +24,11 @@ def gather_trials(readers: Sequence[TableReader], columns: LongTableColumns) -> 
     """Return the trials, with only their rows filled in, in order of appearance."""
     trials: dict[TrialKey, SourceTrial] = {}
     copies = []
+    stray_responses = []
     for reader in readers:
-        for key, trial in _gather_in_table(reader, columns).items():
+        trials_in_table, strays_in_table = _gather_in_table(reader, columns)
+        stray_responses += strays_in_table
+        for key, trial in trials_in_table.items():
             first = trials.setdefault(key, trial)
             if first is trial:
                 continue
@@ -35,6 +39,12 @@ def gather_trials(readers: Sequence[TableReader], columns: LongTableColumns) -> 
                     "or add a --trial for the column that tells sessions apart"
                 )
             copies.append(trial)
+    if stray_responses:
+        file_names = dict.fromkeys(row.reader.table.path.name for row in stray_responses)
+        warn(
+            f"Rows of {listed(file_names)} that belong to no trial are left out. {len(stray_responses):,} of "
+            f"them have an opening or a choice, from row {stray_responses[0].number} on."
+        )
     if copies:
         warn(f"Trials that are the same in two files count once: {list_trials(copies)}.")
     return trials
@@ -44,8 +54,13 @@ def _row_texts(trial: SourceTrial) -> list[tuple[str, ...]]:
     return [tuple(row.cells) for row in trial.rows]
 
 
-def _gather_in_table(reader: TableReader, columns: LongTableColumns) -> dict[TrialKey, SourceTrial]:
-    """Return one table's trials. Without a column of times, the rows of each must follow one another."""
+def _gather_in_table(
+    reader: TableReader, columns: LongTableColumns
+) -> tuple[dict[TrialKey, SourceTrial], list[TableRow]]:
+    """Return one table's trials, and its responses that belong to no trial, which are taken for practice.
+
+    Without a column of times, the rows of each trial must follow one another.
+    """
     trials: dict[TrialKey, SourceTrial] = {}
     latest_by_person: dict[str, SourceTrial] = {}
     stray_responses = []
@@ -67,10 +82,10 @@ def _gather_in_table(reader: TableReader, columns: LongTableColumns) -> dict[Tri
             raise TableCell(row, columns.trial[-1], "").error(_scattered_rows_message(trial, row))
         trial.rows.append(row)
     if stray_responses:
-        _report_stray_responses(stray_responses, list(trials.values()), columns.trial[-1])
+        _refuse_unnumbered_rows(stray_responses, list(trials.values()), columns.trial[-1])
     if columns.start:
         _remove_repeated_rows(reader, list(trials.values()))
-    return trials
+    return trials, stray_responses
 
 
 def _has_response(row: TableRow, columns: LongTableColumns) -> bool:
@@ -86,13 +101,10 @@ def _scattered_rows_message(trial: SourceTrial, row: TableRow) -> str:
     return f"{fault}. {BLOCK_ADVICE}. If the rows were sorted, name the column of times with --start"
 
 
-def _report_stray_responses(
+def _refuse_unnumbered_rows(
     rows: Sequence[TableRow], trials: Sequence[SourceTrial], trial_column: str
 ) -> None:
-    """Warn of responses that belong to no trial, which are taken for practice.
-
-    They are refused where it looks as if each trial's number was written in its first row alone.
-    """
+    """Refuse responses without a trial if each trial's number seems to be in its first row alone."""
     if all(len(trial.rows) == 1 for trial in trials):
         trial_row_numbers = {trial.rows[0].number for trial in trials}
         rows_right_below_trials = [row for row in rows if row.number - 1 in trial_row_numbers]
@@ -100,10 +112,6 @@ def _report_stray_responses(
             raise TableCell(rows_right_below_trials[0], trial_column, "").error(
                 "this row has an opening or a choice, and no trial. Fill in the trial in each of its rows"
             )
-    warn(
-        f"Rows of {rows[0].reader.table.path.name} that belong to no trial are left out. "
-        f"{len(rows):,} of them have an opening or a choice, from row {rows[0].number} on."
-    )
 
 
 def _remove_repeated_rows(reader: TableReader, trials: Sequence[SourceTrial]) -> None:

@@ -58,11 +58,14 @@ def read_trial_items(
     items_path: Path | None,
     item_column: str,
     recoded: Collection[str],
+    *,
+    values_by_place: bool,
 ) -> list[TrialItem]:
     """Return each trial's item, which `item_column` names.
 
     Its values come from the table of items, or else from the trial's rows, or else from the boxes' text. The
-    other sources must not contradict them, but may show the `recoded` cues in any form.
+    other sources must not contradict them, but may show the `recoded` cues in any form. With
+    `values_by_place`, the letters in the headings of the trials' own columns stand for places on the screen.
     """
     cue_table = board.cue_table
     readers = source_tables(trials)
@@ -74,6 +77,8 @@ def read_trial_items(
     names = [cell.row.name(item_column) if cell else "" for cell in name_cells]
     data_columns = present_item_columns(readers, cue_table)
     cells_in_rows = [_item_cells(trial.rows, data_columns) for trial in trials]
+    if values_by_place:
+        cells_in_rows = list(map(_by_option, trials, cells_in_rows))
 
     item_rows: Sequence[TableRow | None] = [None] * len(trials)
     if items_path:
@@ -152,6 +157,19 @@ def _item_cells(rows: Sequence[TableRow], columns: Sequence[str]) -> dict[str, T
     return {column: trial_wide_cell_or_empty(rows, column) for column in columns}
 
 
+def _by_option(trial: SourceTrial, by_place: _ItemCells) -> dict[str, TableCell]:
+    """Return a trial's values and names under their options' letters, given them under their places'."""
+    places = {LETTERS[option]: LETTERS[place] for place, option in enumerate(trial.option_order)}
+
+    def source_column(column: str) -> str:
+        prefix, _, rest = column.partition("_")
+        return (
+            f"name_{places.get(rest, rest)}" if prefix == "name" else f"{places.get(prefix, prefix)}_{rest}"
+        )
+
+    return {column: trial_wide_cell_or_empty(trial.rows, source_column(column)) for column in by_place}
+
+
 def _fill_gaps(stated: _ItemCells, in_rows: _ItemCells) -> _ItemCells:
     """Return an item's cells, with the weights, costs and names of the trial's rows where it has none."""
     filled = dict(stated)
@@ -228,7 +246,7 @@ def _common_separator(cells_by_trial: Sequence[_ItemCells]) -> str:
     """Return the separator of the files with these cells, which hints at their decimal mark, or else ""."""
     # A box's text was written for the screen, whatever the file's separator suggests about its numbers.
     # Such a cell stands under a name like a_price, and comes from a column with another name.
-    is_from_boxes = any(cell.column != column for column, cell in cells_by_trial[0].items())
+    is_from_boxes = any(cell.column not in cells_by_trial[0] for cell in cells_by_trial[0].values())
     separators = {cell.row.reader.table.separator for cells in cells_by_trial for cell in cells.values()}
     return separators.pop() if len(separators) == 1 and not is_from_boxes else ""
 

@@ -33,8 +33,13 @@ def right_options(
     items: Sequence[TrialItem],
     choices: Sequence[int | None],
     board: BoardNames,
+    *,
+    by_place: bool,
 ) -> list[int | None]:
-    """Return the index of each trial's right option, or None. The data must not contradict the items."""
+    """Return the index of each trial's right option, or None. The data must not contradict the items.
+
+    With `by_place`, a name in the data's column stands for a place on the screen.
+    """
     rights = _right_options_of_items(items, board)
     entries: dict[int, _CorrectEntry] = {}  # by the trial's index
     for index, trial in enumerate(trials):
@@ -51,6 +56,8 @@ def right_options(
     has_verdicts = _are_verdicts(all_entries) and not _are_options(all_entries, naming)
     for index, entry in entries.items():
         possible = _possible_by_verdict(entry) if has_verdicts else _possible_by_name(entry, naming, board)
+        if by_place and not has_verdicts:
+            possible = set(map(trials[index].option_at, possible))
         right = rights[index]
         if right is not None:
             if right not in possible:

@@ -10,6 +10,11 @@ from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.tables.trials_table import read_trials_table
 from cuesearch_modeling.importing.board_names import BoardNames
+from cuesearch_modeling.importing.output.by_place import (
+    is_correct_by_place,
+    refuse_unclear_names,
+    with_boxes_by_option,
+)
 from cuesearch_modeling.importing.output.carried import (
     carried_cells,
     carried_columns,
@@ -20,7 +25,11 @@ from cuesearch_modeling.importing.output.carried import (
 )
 from cuesearch_modeling.importing.output.items import present_item_columns, read_trial_items
 from cuesearch_modeling.importing.output.right_answers import right_options
-from cuesearch_modeling.importing.output.screen_orders import drop_varying_cue_orders, read_option_orders
+from cuesearch_modeling.importing.output.screen_orders import (
+    check_option_orders,
+    drop_varying_cue_orders,
+    read_option_orders,
+)
 from cuesearch_modeling.importing.output.table_text import as_csv, format_trial
 from cuesearch_modeling.importing.sources import (
     SourceOpening,
@@ -52,6 +61,8 @@ class ImportOptions:
         items: the table of items, if there is one.
         participant, choice, item, condition: the columns that hold these.
         order: the column with the options' order on the screen.
+        by_place: the parts of the data that name places on the screen, and not options. None if not stated.
+        has_clicks: whether the data record what was opened.
         keep: further columns to carry over.
         renamed: the new names of the columns that were renamed, which are carried over too.
         recoded: the cues that the data show in another form than the items.
@@ -65,6 +76,8 @@ class ImportOptions:
     item: str
     condition: str = ""
     order: str = ""
+    by_place: frozenset[str] | None = frozenset()
+    has_clicks: bool = True
     keep: Sequence[str] = ()
     renamed: Sequence[str] = ()
     recoded: Collection[str] = ()
@@ -110,13 +123,22 @@ def write_study(
     _check_limits(trials)
 
     readers = source_tables(trials)
-    items = read_trial_items(trials, board, options.items, options.item, options.recoded)
+    if options.order:
+        read_option_orders(trials, board, options.order)
+    by_place = options.by_place or frozenset()
+    if "boxes" in by_place:
+        trials = list(map(with_boxes_by_option, trials))
+    choices = [_chosen_option(trial, board, by_place="choice" in by_place) for trial in trials]
+    if options.by_place is None and not any(reader.problems for reader in readers):
+        refuse_unclear_names(trials, options.order)
+    items = read_trial_items(
+        trials, board, options.items, options.item, options.recoded, values_by_place="values" in by_place
+    )
     item_readers = [items[0].item_row.reader] if items[0].item_row else []
-    read_option_orders(trials, items, board, options.order)
+    check_option_orders(trials, items, options.order)
     drop_varying_cue_orders(trials)
-    choices = [_chosen_option(trial, board) for trial in trials]
     raise_problems(readers)
-    rights = right_options(trials, items, choices, board)
+    rights = right_options(trials, items, choices, board, by_place=is_correct_by_place(trials, by_place))
 
     used = {*read_columns, options.participant, options.choice, options.item, options.order, "correct"}
     renamed = [
@@ -131,6 +153,8 @@ def write_study(
         for index, trial in enumerate(trials)
     ]
     raise_problems([*readers, *item_readers])
+    if not options.has_clicks:
+        rows = [row | {"has_clicks": "0"} for row in rows]
 
     cues = board.cue_table.reader.table
     cue_names = [stated.cue.name for stated in board.cue_table.stated]
@@ -148,7 +172,7 @@ def write_study(
     for message in id_warnings(trial.participant for trial in trials):
         warn(message)
     n_openings = _count_openings(trials)
-    if not n_openings:
+    if options.has_clicks and not n_openings:
         warn("Nothing was opened in any trial. Check which column names the boxes, and the threshold.")
     return ImportCounts(len({trial.participant for trial in trials}), len(trials), n_openings)
 
@@ -187,11 +211,12 @@ def _played_trials(trials: Sequence[SourceTrial], choice_column: str) -> list[So
     return [trial for trial in trials if trial.is_played]
 
 
-def _chosen_option(trial: SourceTrial, board: BoardNames) -> int | None:
+def _chosen_option(trial: SourceTrial, board: BoardNames, *, by_place: bool) -> int | None:
     cell = trial.choice
     if cell is None:
         return None
-    return board.read_option(cell.row, cell.column, cell.text, board.option_namings.for_choices)
+    index = board.read_option(cell.row, cell.column, cell.text, board.option_namings.for_choices)
+    return trial.option_at(index) if by_place and index is not None else index
 
 
 def _check_limits(trials: Sequence[SourceTrial]) -> None:
