@@ -151,8 +151,10 @@ MEANINGS: Mapping[str, str] = {
     "seed": "The seed of the order of rows, trials and sides.",
     "cuesearch_version": "The version of cuesearch that started the session.",
     "label": "The cue's wording on the board.",
-    "validity": "How often the cue points to the right answer when it discriminates, as the study states it.",
-    "discrimination": "How often the cue discriminates, as the study states it.",
+    "validity": "How often the cue points to the right answer when it discriminates. Where the study states "
+    "none, it is counted from the items.",
+    "discrimination": "How often the cue discriminates. Where the study states no rate, it is counted "
+    "from the items.",
     "weight": "The cue's weight, as the study states it or as the participant rated its importance.",
     "minimum": "The low end of the range by which the cue's values are scaled.",
     "maximum": "The high end of the range by which the cue's values are scaled.",
