@@ -117,12 +117,13 @@ class Attrition:
 
     def _compared_cells(self, contrast: Contrast, cells: Sequence[DesignCell]) -> list[list[DesignCell]]:
         """Return the sets of cells that a contrast compares: one for each level of the other factors."""
-        level_by_factor = dict(zip(contrast.term, contrast.levels, strict=True))
+        pairs = zip(contrast.levels, contrast.references, strict=True)
+        pair_by_factor = dict(zip(contrast.term, pairs, strict=True))
         by_other_levels = defaultdict(list)
         for cell in cells:
             levels = dict(zip(self._factors, cell, strict=True))
-            compared = {factor: levels.pop(factor) for factor in self._factors if factor in level_by_factor}
-            if all(level in (level_by_factor[each], each.reference) for each, level in compared.items()):
+            compared = {factor: levels.pop(factor) for factor in self._factors if factor in pair_by_factor}
+            if all(level in pair_by_factor[factor] for factor, level in compared.items()):
                 by_other_levels[tuple(levels.values())].append(cell)
         return list(by_other_levels.values())
 

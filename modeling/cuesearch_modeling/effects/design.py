@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -97,6 +98,17 @@ class EffectsDesign:
     def levels_differ_in(self, aspect: Callable[[TrialBoard], Hashable]) -> bool:
         """Return whether the combinations of levels had boards that differ in some aspect."""
         return len({frozenset(map(aspect, boards)) for boards in self.boards_by_cell}) > 1
+
+    def has_fixed_order(self, variable: Variable) -> bool:
+        """Return whether everybody had a factor's levels one after the other, and in the same order."""
+        if not (variable.is_factor and variable.within):
+            return False
+        orders = []
+        for person in self.people:
+            levels = (variable.value_for(person, trial) for trial in person.trials)
+            orders.append([level for level, _ in groupby(level for level in levels if level is not None)])
+        longest = max(orders, key=len)  # someone who left early has only its beginning
+        return len(set(longest)) == len(longest) and all(order == longest[: len(order)] for order in orders)
 
     def within_part(self, term: Term) -> Term:
         """Return the term's variables that vary within people, in the design's order."""

@@ -86,10 +86,12 @@ class Contrast:
     Attributes:
         levels: for each variable of the term, the level that is compared with its reference, or "" for a
             covariate.
+        references: in the same way, the level that is subtracted.
     """
 
     term: Term
     levels: tuple[str, ...]
+    references: tuple[str, ...]
 
     @property
     def name(self) -> str:
@@ -102,19 +104,20 @@ class Contrast:
     @property
     def reference_name(self) -> str:
         """The reference levels of its factors, such as "low:placebo", or "" if it has only covariates."""
-        return ":".join(variable.reference for variable in self.term if variable.is_factor)
+        return ":".join(filter(None, self.references))
 
     def restricted_to(self, variables: Collection[Variable]) -> "Contrast":
         """Return the part of the contrast that concerns these variables, in their order."""
-        level_by_variable = dict(zip(self.term, self.levels, strict=True))
-        term = tuple(variable for variable in variables if variable in level_by_variable)
-        return Contrast(term, tuple(level_by_variable[variable] for variable in term))
+        term = tuple(variable for variable in variables if variable in self.term)
+        indexes = [self.term.index(variable) for variable in term]
+        levels = tuple(self.levels[index] for index in indexes)
+        return Contrast(term, levels, tuple(self.references[index] for index in indexes))
 
     def signed_points(self) -> list[SignedPoint]:
         """Return the points whose means add up to the contrast: two for a main effect, four for a pair."""
         signed_points = [SignedPoint(1, {})]
-        for variable, level in zip(self.term, self.levels, strict=True):
-            added, subtracted = _compared_values(variable, level)
+        for variable, level, reference in zip(self.term, self.levels, self.references, strict=True):
+            added, subtracted = _compared_values(variable, level, reference)
             signed_points = [
                 SignedPoint(sign * direction, {**point, variable.name: value})
                 for sign, point in signed_points
@@ -123,10 +126,10 @@ class Contrast:
         return signed_points
 
 
-def _compared_values(variable: Variable, level: str) -> tuple[VariableValue, VariableValue]:
+def _compared_values(variable: Variable, level: str, reference: str) -> tuple[VariableValue, VariableValue]:
     """Return the value at which a contrast adds the mean, and the one at which it subtracts it."""
     if variable.is_factor:
-        return level, variable.reference
+        return level, reference
     return variable.mean + variable.sd / 2, variable.mean - variable.sd / 2
 
 
@@ -134,5 +137,14 @@ def term_contrasts(term: Term) -> Iterator[Contrast]:
     """Yield all contrasts of a term. The levels of its last variable change fastest."""
     # A factor's first level is its reference, and a covariate has "" in the place of a level.
     compared_levels = [variable.levels[1:] if variable.is_factor else ("",) for variable in term]
+    references = tuple(variable.reference if variable.is_factor else "" for variable in term)
     for levels in itertools.product(*compared_levels):
-        yield Contrast(term, levels)
+        yield Contrast(term, levels, references)
+
+
+def pairwise_contrasts(term: Term) -> Iterator[Contrast]:
+    """Yield a term's contrasts for all pairs of levels, whether or not one of them is the reference."""
+    pairs = [itertools.combinations(one.levels, 2) if one.is_factor else [("", "")] for one in term]
+    for chosen in itertools.product(*pairs):
+        references, levels = zip(*chosen, strict=True)
+        yield Contrast(term, levels, references)

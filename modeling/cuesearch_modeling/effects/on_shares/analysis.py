@@ -11,7 +11,7 @@ from cuesearch_modeling.effects.on_shares.estimator import ALPHA, ShareEstimator
 from cuesearch_modeling.effects.on_shares.evidence import gather_evidence
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet, label_classes
 from cuesearch_modeling.effects.on_shares.mixture import fit_mixture
-from cuesearch_modeling.effects.terms import Contrast, column_count, term_contrasts
+from cuesearch_modeling.effects.terms import Contrast, Term, column_count, pairwise_contrasts, term_contrasts
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import timeout_notes
 from cuesearch_modeling.results.bounded_estimate import BoundedEstimate
@@ -104,6 +104,17 @@ class ShareAnalysis:
         own = [labels for labels in self.label_sets if label in labels]
         standing_in = [labels for labels, others in self.same_as.items() if label in others]
         return next(iter(own + standing_in), ())
+
+    def pairwise_differences(self, term: Term) -> list[tuple[LabelSet, ParameterEstimate]]:
+        """Return a term's effect on each set of labels, with its 95% interval, for all pairs of levels.
+
+        Two levels on opposite sides of the reference differ by more than either of their `effects`.
+        """
+        return [
+            (effect.labels, effect.effect)
+            for contrast in pairwise_contrasts(term)
+            for effect in _contrast_effects(self.design, self.estimator, contrast, self.label_sets, ALPHA)
+        ]
 
     def shares_at(self, point: DesignPoint) -> dict[LabelSet, Share]:
         """Return each set's share at a point, or nothing if nobody has trials there.

@@ -48,7 +48,8 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     choices show that guessing stands for more than itself, and so is a more common label that no design cell
     can tell from one in use.
     """
-    pairs_by_cell = dict(_inseparable_pairs(design, evidence))
+    confused_by_users = set(_pairs_confused_by_users(evidence, fit))
+    pairs_by_cell = {cell: own | confused_by_users for cell, own in _inseparable_pairs(design, evidence)}
     pairs = set().union(*pairs_by_cell.values())
     in_use = list(compress(evidence.labels, evidence.is_in_use))
     imitated = {label: by for label, by in evidence.imitated.items() if label not in in_use}
@@ -175,6 +176,25 @@ def _inseparable_pairs(
                 confused = labels_confused_by_limit(task, items)
                 pairs |= {pair for pair in confused if pair <= set(evidence.labels)}
         yield cell, pairs
+
+
+def _pairs_confused_by_users(evidence: TrialEvidence, fit: MixtureFit) -> Iterator[_Pair]:
+    """Yield the pairs in use of which one has most of its trials from sessions that cannot separate the two.
+
+    Such a session counts both as the simpler label. Where people have different items, that label could
+    otherwise get a share from those sessions alone, although nobody uses it.
+    """
+    in_use = list(compress(evidence.labels, evidence.is_in_use))
+    trials_by_label: dict[str, float] = defaultdict(float)
+    trials_in_doubt: dict[tuple[str, str], float] = defaultdict(float)
+    for trials, posteriors, same_as in zip(evidence.trials, fit.posteriors, evidence.same_as, strict=True):
+        for label, count in zip(in_use, posteriors[: len(trials)].sum(axis=0).tolist(), strict=True):
+            trials_by_label[label] += count
+            for twin in same_as.get(label, ()):
+                trials_in_doubt[label, twin] += count
+    for (label, twin), count in trials_in_doubt.items():
+        if twin in in_use and 2 * count > trials_by_label[label]:
+            yield frozenset((label, twin))
 
 
 def _pairs(same_as: Mapping[str, tuple[str, ...]]) -> set[_Pair]:

@@ -59,6 +59,12 @@ class ShareFinding:
         return [effect for effect in self.analysis.effects if effect.contrast.term == self.term]
 
     @cached_property
+    def _differences(self) -> list[tuple[LabelSet, ParameterEstimate]]:
+        """The effects between any two levels that have an interval. To deny a change is to deny all these."""
+        differences = self.analysis.pairwise_differences(self.term)
+        return [(labels, difference) for labels, difference in differences if not math.isnan(difference.low)]
+
+    @cached_property
     def conclusion(self) -> Conclusion:
         """A change only where the analysis allows that claim. Otherwise none was found, or it cannot tell."""
         if any(effect.is_change for effect in self.effects):
@@ -67,15 +73,14 @@ class ShareFinding:
             return Conclusion.UNEQUAL_EXCLUSIONS
         if any(effect.timeouts_decide for effect in self.effects):
             return Conclusion.TOO_MANY_TIMEOUTS
-        intervals = [(effect.effect.low, effect.effect.high) for effect in self.effects]
-        if not intervals or any(math.isnan(low) for low, _ in intervals):
+        if not self.effects or any(math.isnan(effect.effect.low) for effect in self.effects):
             return Conclusion.TOO_FEW_PEOPLE
         # If all that people used counts as one, its share is the same whatever they changed.
         used = used_sets(list(self.shares.values()))
         if len(used) == 1 and len(used[0]) > 1:
             return Conclusion.STRATEGIES_LOOK_ALIKE
         # "No change was found" would mislead beside a plain interval that leaves out all small changes.
-        has_suggestive = any(low > SMALLEST_CHANGE or high < -SMALLEST_CHANGE for low, high in intervals)
+        has_suggestive = any(max(each.low, -each.high) > SMALLEST_CHANGE for _, each in self._differences)
         if not has_suggestive and self.largest_allowed_change < LARGE_CHANGE:
             return Conclusion.NONE_FOUND
         # At one of two levels, so many timeouts could hide a large change all by themselves.
@@ -94,8 +99,8 @@ class ShareFinding:
         Any other strategy could gain only what those lose.
         """
         used = used_sets(list(self.shares.values()))
-        of_used = [effect for effect in self.effects if effect.labels in used]
-        return max(max(-each.effect.low, each.effect.high) for each in of_used or self.effects)
+        of_used = [(labels, difference) for labels, difference in self._differences if labels in used]
+        return max(max(-each.low, each.high) for _, each in of_used or self._differences)
 
     @property
     def changed_sets(self) -> list[LabelSet]:

@@ -1,0 +1,102 @@
+"""Conclusions about strategy that the reference level, the order or a person's items must not decide."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cuesearch
+from cuesearch_modeling.effects.on_measures.analysis import analyse_measures
+from cuesearch_modeling.effects.question import EffectsQuestion
+from cuesearch_modeling.report.prose.share_findings import Conclusion, find_shares
+from support.commands import invoke
+
+VALIDITIES = {"p": 0.85, "q": 0.76, "r": 0.7, "s": 0.64, "t": 0.58}
+# A's values. B has the opposite ones, so the first cue discriminates, and more cues favour the other option.
+CONFLICTS = [(1, 0, 0, 0, 1), (0, 1, 1, 0, 1), (1, 0, 0, 1, 0), (0, 0, 1, 1, 1)]
+
+
+def trial(uses_best, a, b=None, **columns):
+    b = b or [1 - value for value in a]
+    difference = np.subtract(a, b)
+    lead = difference[0] if uses_best else difference @ list(VALIDITIES.values())
+    return {
+        **{f"a_{cue}": value for cue, value in zip(VALIDITIES, a, strict=True)},
+        **{f"b_{cue}": value for cue, value in zip(VALIDITIES, b, strict=True)},
+        "choice": "A" if lead > 0 else "B",
+        "searched": "p" if uses_best else ";".join(VALIDITIES),
+        **columns,
+    }
+
+
+def mixed_trials(with_best, count=20, **columns):
+    uses_best = np.random.default_rng(with_best).permutation(count) < with_best
+    return [trial(uses, CONFLICTS[index % 4], **columns) for index, uses in enumerate(uses_best)]
+
+
+def write(folder, rows):
+    pd.DataFrame(rows).to_csv(folder / "trials.csv", index=False)
+    pd.DataFrame(VALIDITIES.items(), columns=["cue", "validity"]).to_csv(folder / "cues.csv", index=False)
+
+
+def finding_on(folder, factor):
+    question = EffectsQuestion(between=(factor,))
+    [comparison] = analyse_measures(cuesearch.load(folder), question, ["used"]).by_group.values()
+    [finding] = find_shares("", comparison.shares, comparison.shares.design.terms)
+    return finding
+
+
+def test_no_change_is_denied_between_two_levels_on_either_side_of_the_reference(tmp_path):
+    counts = {"control": np.arange(6, 15), "happy": np.arange(8, 17), "sad": np.arange(4, 13)}
+    rows = [
+        row
+        for name, own in counts.items()
+        for person, count in enumerate([*own, *own])
+        for row in mixed_trials(count, participant=f"{name}{person}", condition=name)
+    ]
+    write(tmp_path, rows)
+    finding = finding_on(tmp_path, "condition")
+    happy, sad = (np.tile(counts[name], 2) / 20 for name in ("happy", "sad"))
+    assert finding.conclusion is Conclusion.TOO_UNCERTAIN
+    expected = stats.ttest_ind(happy, sad).confidence_interval().high
+    assert finding.largest_allowed_change == pytest.approx(expected, abs=0.02)
+
+
+def test_weighers_whose_own_items_hide_their_weights_are_not_said_to_tally(tmp_path):
+    ties = [((1, 0, 0, 0, 0), (0, 0, 0, 0, 1)), ((0, 1, 0, 1, 0), (1, 0, 1, 0, 0))]
+    rows = []
+    for person in range(12):
+        columns = {"participant": f"s{person}", "condition": "xy"[person % 2]}
+        rows += mixed_trials(0, **columns)
+        if person >= 4:
+            rows += [trial(False, a, b, **columns) for a, b in ties * 10]
+    write(tmp_path, rows)
+    assert "weighted additive" in finding_on(tmp_path, "condition").analysis.set_with("tallying")
+
+
+@pytest.mark.parametrize("is_balanced", [False, True])
+def test_a_change_between_levels_in_one_order_may_be_practice(tmp_path, is_balanced):
+    rows = []
+    for person in range(6):
+        levels = [("low", 3), ("high", 17)][:: -1 if is_balanced and person % 2 else 1]
+        for level, count in levels:
+            rows += mixed_trials(count, participant=f"s{person}", pressure=level)
+    write(tmp_path, rows)
+    output = " ".join(
+        invoke("measures", tmp_path, "--within", "pressure", "--measure", "used").output.split()
+    )
+    assert "strategies changed with pressure" in output
+    assert ("practice or tiredness could have made this difference" in output) is not is_balanced
+
+
+@pytest.mark.parametrize(("step", "lost"), [(1, 5), (2, 0)])
+def test_trials_that_were_deleted_are_noticed_by_their_numbers(tmp_path, step, lost):
+    rows = [
+        {**row, "trial": step * number}
+        for name in ("free", "deadline")
+        for number, row in enumerate(mixed_trials(10, participant=name, condition=name), start=1)
+        if name == "free" or not 2 <= number < 2 + lost
+    ]
+    write(tmp_path, rows)
+    notes = [note for note in cuesearch.load(tmp_path).notes if "trials are missing" in note]
+    assert ["25% in 'deadline'" in note for note in notes] == [True] * bool(lost)
