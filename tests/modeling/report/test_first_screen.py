@@ -135,6 +135,19 @@ def test_few_people_cannot_tell_whatever_they_did(tmp_path, people, reason):
     assert reason in words
 
 
+def test_an_interval_that_only_the_correction_keeps_from_being_a_change_is_quoted(tmp_path):
+    study_of(tmp_path, 6, lambda person, load: under_load(person, load) if person else "ttb")
+    words = conclusion(tmp_path, "--within", "load")
+    [effect] = cuesearch.measures(tmp_path, within="load", measures="used_take_the_best").effects.itertuples()
+    assert effect.effect_low > 0.02
+    assert words.startswith("These data cannot tell")
+    assert (
+        "They may have used take-the-best more when load was “high” than when it was “low” (95% interval of "
+        f"the difference: {100 * effect.effect_low:.0f} to {100 * effect.effect_high:.0f} percentage points)"
+    ) in words
+    assert "any size" not in words
+
+
 def test_where_only_the_slow_strategy_times_out_no_level_s_share_is_quoted(tmp_path):
     def lose_the_weighers(trials):
         is_lost = (trials["load"] == "high") & (trials["participant"] % 2 == 0)

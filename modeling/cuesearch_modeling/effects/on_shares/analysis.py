@@ -79,6 +79,11 @@ class ShareEffect:
         """Whether it may be said that the use of these labels changed."""
         return _is_change(*self.joint_interval)
 
+    @property
+    def is_change_before_correction(self) -> bool:
+        """Whether the plain 95% interval shows a change."""
+        return _is_change(self.effect.low, self.effect.high)
+
 
 @dataclass(frozen=True, eq=False)
 class ShareAnalysis:

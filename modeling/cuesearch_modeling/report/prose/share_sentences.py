@@ -314,6 +314,26 @@ def _over_levels(finding: ShareFinding, labels: LabelSet) -> str:
     return " to ".join(dict.fromkeys(map(format_share, (min(means), max(means)))))
 
 
+def _describe_possible_change(finding: ShareFinding, effects: Sequence[ShareEffect]) -> str:
+    """Return the sentence on the largest rise, or else fall, that only an uncorrected interval shows."""
+    example = max(effects, key=lambda each: (each.effect.mean > 0, abs(each.effect.mean)))
+    strategy = plain_mention(example.labels)
+    if len(finding.term) > 1:
+        claim = f"There may be an interaction in the use of {strategy}"
+    else:
+        [variable] = finding.term
+        level, reference = _compared_values(variable, example.contrast.levels[0])
+        direction = "more" if example.effect.mean > 0 else "less"
+        claim = (
+            f"They may have used {strategy} {direction} {at_value(variable, level)} than "
+            f"{at_value(variable, reference, again=True)}"
+        )
+    return (
+        f"{claim} ({_interval(finding, example)}), but that is not clear enough to count as a change after "
+        "the correction for the number of strategies and comparisons."
+    )
+
+
 def _describe_no_claim(finding: ShareFinding) -> str:
     """Return why the data cannot tell, or else how large a change they still allow."""
     if finding.conclusion is Conclusion.TOO_MANY_TIMEOUTS:
@@ -331,6 +351,8 @@ def _describe_no_claim(finding: ShareFinding) -> str:
         return "There are too few participants to tell a change from chance."
     if finding.conclusion is Conclusion.STRATEGIES_LOOK_ALIKE:
         return "At some level, the trials separate none of the strategies that people used."
+    if possible_changes := [effect for effect in finding.effects if effect.is_change_before_correction]:
+        return _describe_possible_change(finding, possible_changes)
     points = round(100 * finding.largest_allowed_change)
     quantity = "an interaction" if len(finding.term) > 1 else "a change"
     size = f"of up to {points} percentage points" if points < 100 else "of any size"
