@@ -84,7 +84,11 @@ def candidates_from_patterns(
     levels_by_cue = [_pattern_levels(stated) for stated in table.stated]
     for stated, levels in zip(table.stated, levels_by_cue, strict=True):
         if stated.cue.cutoff is not None and not min(levels) <= stated.cue.cutoff <= max(levels):
-            message = "patterns take a cue's minimum or maximum. State those, on either side of this cutoff"
+            message = (
+                "made-up options have either the lowest or the highest value of this cue. Give those in the "
+                "columns minimum and maximum, on either side of the cutoff. For values in between, list your "
+                "own options in a table, and give it as --objects"
+            )
             table.reader.add_problem(message, stated.row, "cutoff")
     table.reader.raise_problems()
 

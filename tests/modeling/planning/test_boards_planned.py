@@ -99,7 +99,7 @@ def test_a_preference_design_has_words_and_no_right_answer(tmp_path):
 
 
 def test_patterns_need_a_range_around_a_cutoff(tmp_path):
-    with pytest.raises(CuesearchError, match="row 2, column cutoff: patterns take"):
+    with pytest.raises(CuesearchError, match=r"row 2, column cutoff: .* minimum and maximum.* --objects"):
         designed(tmp_path, CUES, "--items 4 --options 3")
 
 
