@@ -66,3 +66,11 @@ def test_the_settings_that_need_right_answers_are_named_together(on_pay, task, a
     with pytest.raises(CuesearchError, match=advice):
         on_pay(task, "base = 5")
     assert not on_pay(followed, "base = 5")
+
+
+def test_a_flat_fee_has_no_averages(on_pay, tmp_path):
+    on_pay(pay='currency = "GBP"\nbase = 1.5')
+    assert "lucky" not in invoke("check", tmp_path, "--pictures", tmp_path).stdout
+    invoke("simulate", tmp_path, "--people", 2, "--out", tmp_path / "logs")
+    invoke("report", tmp_path / "logs", "--quick", "--out", tmp_path / "report.html")
+    assert "Those analysed each earned 1.50 GBP." in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -157,7 +157,7 @@ def _show_earnings(
     show(earnings_table(protocol, expected_points), OutputFormat.TABLE, title=title)
     if starting_points := protocol.board.starting_points:
         _print(f"The points include the {format_number(starting_points)} that people start with.")
-    if protocol.pay and protocol.pay.round_up_to:
+    if has_points(protocol) and protocol.pay and protocol.pay.round_up_to:
         _print("Each person's pay is rounded up. An average over lucky and unlucky people need not be round.")
     return _print_warnings(pay_warnings(protocol, expected_points))
 

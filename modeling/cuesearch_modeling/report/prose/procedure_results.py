@@ -60,6 +60,8 @@ def _describe_earnings(sessions: Sequence[Session]) -> Iterator[str]:
         mean = format_money(Decimal(f"{fmean(amounts):.2f}"), currency)
         if len(amounts) == 1:
             yield f"The participant earned {mean}."
+        elif min(amounts) == max(amounts):
+            yield f"Those analysed each earned {mean}."
         else:
             least, most = format_money(min(amounts), currency), format_money(max(amounts), currency)
             yield f"Those analysed earned {mean} on average (from {least} to {most})."
