@@ -210,7 +210,10 @@ def _analyse_group(
         except DesignTooLargeError as error:
             result.left_out.append(LeftOut(f"Effects on strategy in {in_quotes(group)}", str(error)))
             return
-    result.findings += find_shares(label, shares, design.terms)
+    # Opposite changes cancel out in the main effects, so a clear interaction is told even if nobody asked.
+    changed_terms = [effect.contrast.term for effect in shares.effects if effect.is_change]
+    terms = {term_key(term): term for term in [*design.terms, *changed_terms]}
+    result.findings += find_shares(label, shares, list(terms.values()))
 
 
 def _fits_without_result(effects: ModelEffects) -> Iterator[LeftOut]:

@@ -9,6 +9,7 @@ import cuesearch
 from cuesearch_modeling.effects.on_measures.analysis import analyse_measures
 from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.report.prose.share_findings import Conclusion, find_shares
+from cuesearch_shared.errors import CuesearchError
 from support.commands import invoke
 
 VALIDITIES = {"p": 0.85, "q": 0.76, "r": 0.7, "s": 0.64, "t": 0.58}
@@ -100,3 +101,26 @@ def test_trials_that_were_deleted_are_noticed_by_their_numbers(tmp_path, step, l
     write(tmp_path, rows)
     notes = [note for note in cuesearch.load(tmp_path).notes if "trials are missing" in note]
     assert ["25% in 'deadline'" in note for note in notes] == [True] * bool(lost)
+
+
+def test_a_report_opens_with_opposite_changes_although_no_interaction_was_asked_for(tmp_path):
+    counts = {("cheap", "low"): 3, ("cheap", "high"): 17, ("costly", "low"): 17, ("costly", "high"): 3}
+    rows = [
+        row
+        for person in range(4)
+        for (cost, pressure), count in counts.items()
+        for row in mixed_trials(count, participant=f"{cost}{person}", condition=cost, pressure=pressure)
+    ]
+    write(tmp_path, rows)
+    page = tmp_path / "report.html"
+    invoke("report", tmp_path, "--within", "pressure", "--between", "condition", "--quick", "--out", page)
+    text = page.read_text("utf-8")
+    assert text.index("The effect of pressure depended on the condition") < text.index("On average over")
+
+
+def test_options_that_vary_within_a_session_are_refused_in_one_line(tmp_path):
+    third_option = {f"c_{cue}": 0 for cue in VALIDITIES}
+    write(tmp_path, mixed_trials(10, participant="s") + mixed_trials(10, participant="s", **third_option))
+    with pytest.raises(CuesearchError, match=r"20 rows have fewer.*between people") as refusal:
+        cuesearch.load(tmp_path)
+    assert len(str(refusal.value).splitlines()) == 1
