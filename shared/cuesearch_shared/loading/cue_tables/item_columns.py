@@ -222,12 +222,17 @@ def require_same_shape(rows: Sequence[TableRow], items: Sequence[Item], cue_tabl
     fullest_row = rows[option_counts.index(most_options)]
     has_weights = any(item.weights for item in items)
     first_cue = cue_table.weighted_keys[0]
+    short_rows = [
+        (row, count) for row, count in zip(rows, option_counts, strict=True) if count < most_options
+    ]
+    if short_rows:
+        (row, count), *others = short_rows
+        in_all = f" ({len(short_rows)} rows have fewer)" if others else ""
+        row.add_problem(
+            f"{LETTERS[count]}_{first_cue}",
+            f"this cell has no value, and {fullest_row.location_relative_to(row)} has {most_options} "
+            f"options{in_all}. The number of options can differ between people, but not within a session",
+        )
     for row, item in zip(rows, items, strict=True):
-        if len(item.options) < most_options:
-            row.add_problem(
-                f"{LETTERS[len(item.options)]}_{first_cue}",
-                f"this cell has no value, and {fullest_row.location_relative_to(row)} has {most_options} "
-                "options. Each trial needs as many",
-            )
         if has_weights and item.weights is None:
             row.add_problem(f"weight_{first_cue}", "this cell has no value, and other trials have weights")
