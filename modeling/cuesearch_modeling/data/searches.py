@@ -68,6 +68,26 @@ class ReplayedTrials(NamedTuple):
     spans: list[slice]
 
 
+def consulted_cues(task: Task, trial: Trial) -> tuple[int, ...]:
+    """Return a trial's search as the models of whole cues read it: the cues, in order.
+
+    A cue counts when its last cell is opened. One that stays half open counts too if it is open for all the
+    options, two or more, that tie on the earlier cues. Take-the-best needs no more of it.
+    """
+    searched, cells = trial.searched or (), trial.first_openings or ()
+    last_click_by_cue = {cue: click for click, (_, cue) in enumerate(cells)}
+    if len(last_click_by_cue) <= len(searched):
+        return searched
+    consulted = []
+    tied = list(range(task.n_options))
+    for cue in sorted(last_click_by_cue, key=last_click_by_cue.__getitem__):
+        if cue in searched or (len(tied) > 1 and all((option, cue) in cells for option in tied)):
+            consulted.append(cue)
+            values, favours = trial.item.values(cue), task.cues.definitions[cue].favours
+            tied = [one for one in tied if all(favours(values[other], values[one]) <= 0 for other in tied)]
+    return tuple(consulted)
+
+
 def replay_trials(task: Task, boards: BoardStates, trials: Sequence[Trial]) -> ReplayedTrials:
     """Replay trials on the task's `boards`: cell by cell if those have cells, and otherwise cue by cue.
 
@@ -80,7 +100,7 @@ def replay_trials(task: Task, boards: BoardStates, trials: Sequence[Trial]) -> R
             n_cues = len(task.cues)
             searches.append(tuple([option * n_cues + cue for option, cue in trial.first_openings or ()]))
         else:
-            searches.append(trial.searched or ())
+            searches.append(consulted_cues(task, trial))
         # Whoever ran out of time or of openings passed the earlier stop points, but did not pick the end.
         is_at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
         picked_the_end.append(trial.choice is not None and not is_at_limit)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.data.searches import replay_trials
+from cuesearch_modeling.data.searches import consulted_cues, replay_trials
 from cuesearch_modeling.inference.likelihood import Observation, ParameterValues, Tensor
 from cuesearch_modeling.inference.posterior import Parameter
 from cuesearch_modeling.models.fit import MixtureModel, Model, NotApplicableError
@@ -29,9 +29,9 @@ from cuesearch_shared.strategies.rules.search import (
 ORDER_SLIP = Parameter("order_slip")
 
 
-def _decided_clicks(trial: Trial, n_cues: int) -> tuple[int, ...]:
+def _decided_clicks(task: Task, trial: Trial) -> tuple[int, ...]:
     """Return the cues in the order of the clicks. Opening the last closed one is no decision."""
-    return (trial.searched or ())[: n_cues - 1]
+    return consulted_cues(task, trial)[: len(task.cues) - 1]
 
 
 class FixedOrder(Model):
@@ -58,7 +58,7 @@ class FixedOrder(Model):
         n_cues = len(self._task.cues)
         return [
             (by_rule[n_open][cue], 1 / (n_cues - n_open))
-            for n_open, cue in enumerate(_decided_clicks(trial, n_cues))
+            for n_open, cue in enumerate(_decided_clicks(self._task, trial))
         ]
 
     def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
@@ -117,15 +117,15 @@ class WeightedOrder(MixtureModel):
         require_rule_inputs(task, BY_VALIDITY)
         if task.cues.shared:
             raise NotApplicableError("it has no rule for reading the boxes of probabilities")
-        self._cues = task.cues
+        self._task = task
         self.parameters = (Parameter("phi_w"), ORDER_SLIP)
         all_weights = {trial_weights(task.cues, item) for item in task.items}
         if not any(_orders_differ(cue_rankings(task.cues, weights)) for weights in all_weights):
             self.unidentified = frozenset({"phi_w"})
 
     def observations(self, trial: Trial) -> Sequence[Observation]:
-        cues = self._cues
-        clicks = _decided_clicks(trial, len(cues))
+        cues = self._task.cues
+        clicks = _decided_clicks(self._task, trial)
         if not clicks:
             return ()
         return (_click_polynomials(cues, trial_weights(cues, trial.item), clicks),)

@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.data.searches import consulted_cues
 from cuesearch_modeling.inference.posterior import Parameter, log_sum_exp
 from cuesearch_modeling.inference.quadrature import AdaptiveQuadrature, GridPosterior, ParameterGrid
 from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy_parameter, probability_with_errors
@@ -241,7 +242,7 @@ class PersonalSearchOrder(PersonalOrderFit):
 
     def _add_trial(self, trial: Trial) -> None:
         """Count a state machine for each click. Opening the last closed cue is no decision, and has none."""
-        n_cues, searched = len(self._cues), trial.searched or ()
+        n_cues, searched = len(self._cues), consulted_cues(self._task, trial)
         from_settled = [_SETTLED] * n_cues
         for n_open, clicked in enumerate(searched[: n_cues - 1]):
             # The rank of a cue that was open does not matter. Of the closed ones, the first decides.

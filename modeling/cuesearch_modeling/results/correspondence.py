@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.data.searches import consulted_cues
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.inference.quadrature import GridPosterior
@@ -142,12 +143,15 @@ def _trial_matches(task: Task, trial: Trial) -> Array:
     accuracy = search = stop = np.full(len(outcomes.choice), np.nan)
     if item.correct:
         accuracy = outcomes.choice[:, OPTIONS.index(item.correct)]
+    n_searched = trial.n_searched
     if trial.searched is not None:
+        consulted = consulted_cues(task, trial)
+        n_searched = len(consulted)
         # No strategy opens nothing.
-        search = outcomes.last_cue[:, trial.searched[-1]] if trial.searched else np.zeros_like(search)
+        search = outcomes.last_cue[:, consulted[-1]] if consulted else np.zeros_like(search)
     # Under forced stopping, how many cues were opened was not the person's to decide.
-    if not forced and trial.n_searched is not None and trial.n_searched <= len(task.cues):
-        stop = outcomes.depth[:, trial.n_searched]
+    if not forced and n_searched is not None and n_searched <= len(task.cues):
+        stop = outcomes.depth[:, n_searched]
     return np.array([accuracy, outcomes.choice[:, trial.choice_index], search, stop])
 
 

@@ -39,10 +39,11 @@ def test_an_error_is_a_draw_among_all_options(tmp_path):
     )
 
 
-def test_a_cue_counts_when_its_last_cell_opens(tmp_path):
+@pytest.mark.parametrize(("last_cell", "rows"), [("B:y", "x"), ("C:y", "x;y")])
+def test_a_cue_counts_when_the_last_cell_of_the_tied_options_opens(tmp_path, last_cell, rows):
     models = ["order:validity", "stop:first", "stop:all"]
-    by_cells = likelihoods(table(tmp_path, "searched", "C,A:y;A:x;B:x;A:x;C:x;C:y"), models)
-    assert by_cells == pytest.approx(likelihoods(table(tmp_path, "searched", "C,x"), models))
+    by_cells = likelihoods(table(tmp_path, "searched", f"C,A:y;A:x;B:x;A:x;C:x;{last_cell}"), models)
+    assert by_cells == pytest.approx(likelihoods(table(tmp_path, "searched", f"C,{rows}"), models))
     assert by_cells[0] == pytest.approx(0.75)
 
 
