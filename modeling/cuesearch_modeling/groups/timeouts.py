@@ -68,7 +68,7 @@ def timeout_notes(people: Iterable[Participant]) -> list[str]:
         explanation(
             f"{sum(timed_out):,} of {len(timed_out):,} trials timed out, which happens most with slow "
             "strategies. The intervals are therefore wider: they cover whatever people might have done on "
-            "those trials. Where that matters more than chance does, a range stands in place of the estimate."
+            "those trials. If timeouts leave an estimate too uncertain, a range is given in its place."
         )
     ]
 

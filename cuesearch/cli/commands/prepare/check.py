@@ -133,7 +133,7 @@ def _show_disagreements(table: "pd.DataFrame", among: Sequence[str]) -> None:
     if "right" in shown:
         _print("right: how often the strategy chooses the right option.")
     _print("Where a strategy guesses or varies its order of search, the numbers of trials are averages.")
-    _print("Where two strategies both choose at random, only the difference in their chances counts.")
+    _print("A trial on which both strategies just guess counts as no difference.")
 
 
 def _show_earnings(
