@@ -40,6 +40,22 @@ def test_the_ages_are_those_of_the_people_who_were_analysed(logs, tmp_path, ages
     assert sentence in words(logs, participants=table)
 
 
+@pytest.mark.parametrize(
+    ("ages", "sentence"),
+    [
+        ("20,20,,24,999,999", "from 20 to 24 (M = 22.0, SD = 2.8); for 1, the age is not known."),
+        ("3,8,3,8,3,8", None),  # of the items
+    ],
+)
+def test_the_ages_may_stand_in_the_rows_of_a_trials_table(tmp_path, ages, sentence):
+    rows = [f"{name},1,0,0,1,A,{age}" for name, age in zip("aabbcc", ages.split(","), strict=True)]
+    rows = [f"{number},{row}" for number, row in enumerate(rows, 1)]
+    (tmp_path / "trials.csv").write_text("\n".join(["trial,participant,a_x,a_y,b_x,b_y,choice,Age", *rows]))
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,0.8\ny,0.7")
+    text = words(tmp_path, missing=["age=999"])
+    assert sentence in text if sentence else "Their age" not in text
+
+
 def test_rules_that_excluded_nobody_are_named(logs):
     assert (
         "We excluded 1 participant who finished fewer than 3 trials. The rules for exclusion also covered "

@@ -6,11 +6,12 @@ from statistics import fmean, stdev
 
 from msgspec.structs import asdict
 
-from cuesearch_modeling.data.columns import ColumnValues
+from cuesearch_modeling.data.columns import ColumnValue, ColumnValues
 from cuesearch_modeling.data.exclusion_reasons import MISSED_CRITERION, limit_clause, reason_clause
 from cuesearch_modeling.data.logs.participants import NonParticipant
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.variables.levels import level_key
 from cuesearch_modeling.report.formatting import (
     format_count,
     format_range,
@@ -81,9 +82,24 @@ def _describe_analysed(study: Study) -> Iterator[str]:
     yield from _describe_exclusions(study.participants)
 
 
+def _known_ages(people: Sequence[Participant]) -> list[ColumnValue]:
+    """Return the age of each person who has one, in their own columns or else in those of their trials.
+
+    A column of the trials that varies within anyone is the age of something else, such as a used car.
+    """
+    if ages := [person.columns["age"] for person in people if "age" in person.columns]:
+        return ages
+    for person in people:
+        values = [trial.columns["age"] for trial in person.trials if "age" in trial.columns]
+        if len({level_key(value) for value in values}) > 1:
+            return []
+        ages.extend(values[:1])
+    return ages
+
+
 def _describe_ages(people: Sequence[Participant]) -> Iterator[str]:
     """Yield a sentence on the column or the question `age`: its statistics, or else its answers' counts."""
-    values = [person.columns["age"] for person in people if "age" in person.columns]
+    values = _known_ages(people)
     if not values:
         return
     if any(value.fault for value in values):
