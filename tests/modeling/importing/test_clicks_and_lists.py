@@ -186,3 +186,10 @@ def test_the_data_must_not_contradict_the_items_right_answer(importer):
         items="item,a_rent,a_size,b_rent,b_size,correct\nflats,1,2,3,4,B\n", raw=answers("B,1", "A,1")
     )
     assert "row 3, column correct: '1' contradicts the items" in importer.refuses(PLAIN)
+
+
+def test_a_list_of_the_cues_names_needs_no_table_of_boxes(importer):
+    save_rows(importer, "participant,trial,item,opened,choice", ["p", 1, "flats", "size, rent", "B"])
+    assert "give it to --cue" in importer.refuses("table raw.csv --items items.csv --box opened")
+    (trial,) = importer.imports("table raw.csv --items items.csv --cue opened")
+    assert trial["searched"] == "size;rent"

@@ -239,7 +239,11 @@ def table(
             by_place and not order,
             "--by-place needs --order, the column with the options' order on the screen.",
         ),
-        (box and not boxes, "--box needs --boxes, a table with each box's option and cue."),
+        (
+            box and not boxes,
+            "--box needs --boxes, a table with each box's option and cue. If the column has the names of "
+            "your cues, give it to --cue in place of --box.",
+        ),
         (boxes and (option or cue), "Give either --boxes, or --option and --cue."),
         (end and (duration or not start), "Give --end with --start, or --duration in its place."),
         (
