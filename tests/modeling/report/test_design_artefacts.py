@@ -282,7 +282,7 @@ def test_people_who_weigh_are_not_said_to_tally_where_the_items_cannot_tell(tmp_
     ]
     words = printed(write(tmp_path, rows), "--within", "cost", "--measure", "used_weighted_additive")
     assert "used_tallying_or_weighted_additive" in words
-    assert "They used tallying (counting the cues in favour of each option) or weighted additive" in words
+    assert "They used tallying (adding up all cues with equal weights) or weighted additive" in words
 
 
 def with_dropouts(blocks, stops_at_first):
@@ -311,3 +311,14 @@ def test_the_shares_beside_a_difference_are_those_of_the_same_people(tmp_path):
     rows = with_dropouts(3, lambda person, block: person % 2 == 0 or block == 3)
     words = printed(write(tmp_path, rows), "--within", "block", "--measure", "used")
     assert re.search(r"take-the-best \([^)]*\) on (99|100)% of trials in block 3 and [01]% in", words)
+
+
+def test_the_table_of_effects_claims_no_timeouts_and_no_absence_of_a_change(tmp_path):
+    rows = [
+        {"participant": person, "condition": "ab"[person % 2]} | trial(signs, stops_at_first=person < 3)
+        for person in range(6)
+        for signs in ITEMS
+    ]
+    page = report_of(write(tmp_path, rows), tmp_path).get_text()
+    assert "not stated" in page
+    assert "trials that timed out" not in page

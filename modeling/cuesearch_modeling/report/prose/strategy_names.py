@@ -13,7 +13,7 @@ _MEANINGS = {
     built_in.SCREEN_ORDER.label: "letting one cue decide, from the top of the screen down",
     built_in.PERSONAL_ORDER.label: "letting one cue decide, in an order of one's own",
     built_in.RANDOM_ORDER.label: "letting one cue decide, in no fixed order",
-    built_in.TALLYING.label: "counting the cues in favour of each option",
+    built_in.TALLYING.label: "adding up all cues with equal weights",
     built_in.ALL_CUES_ONE_REASON.label: "looking at every cue, but letting one decide",
     built_in.WEIGHTED_ADDITIVE.label: "weighing all cues and adding them up",
     **{

@@ -21,12 +21,18 @@ from cuesearch_modeling.report.prose.share_findings import MIN_SHARE_SHOWN, Shar
 from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 
+_TIMEOUTS_NOTE = (
+    "Intervals, and any ranges in place of an effect, cover whatever people might have done on the trials "
+    "that timed out. "
+)
+
 
 def effect_tables_section(analyses: Sequence[AnalysisResult]) -> Iterator[ReportPart]:
     """Yield the tables of the effects on the strategies' shares, and on the measures."""
     if share_rows := [
         row for analysis in analyses for each in analysis.findings for row in _share_rows(each)
     ]:
+        has_timeouts = any(each.timeout_share for analysis in analyses for each in analysis.findings)
         yield ReportTable(
             "Effects on the strategies' shares of the trials, in percentage points",
             ["Group", "Strategy", "Comparison", "n", "Effect", "Widened interval", "Change"],
@@ -35,8 +41,8 @@ def effect_tables_section(analyses: Sequence[AnalysisResult]) -> Iterator[Report
             note="A level minus its reference, or the slope for one standard deviation, with its 95% "
             "interval. A change is stated where the interval that is widened for all strategies and "
             f"comparisons shows one clearly larger than {100 * SMALLEST_CHANGE:g} percentage points. "
-            "Intervals, and any ranges in place of an effect, cover whatever people might have done on the "
-            f"trials that timed out. Most strategies under {MIN_SHARE_SHOWN:.0%} are left out.",
+            f"{_TIMEOUTS_NOTE if has_timeouts else ''}"
+            f"Most strategies under {MIN_SHARE_SHOWN:.0%} are left out.",
             is_folded=True,
         )
     measure_rows = [row for analysis in analyses for row in _measure_rows(analysis)]
@@ -81,7 +87,7 @@ def _share_rows(finding: ShareFinding) -> Iterator[list[str]]:
                     str(effect.people),
                     f"{quote(size, _points)} {_points_interval(size.low, size.high)}".rstrip(),
                     _points_interval(*effect.joint_interval) or MISSING_MARK,
-                    "found" if effect.is_change else "not found",
+                    "stated" if effect.is_change else "not stated",
                 ]
 
 
