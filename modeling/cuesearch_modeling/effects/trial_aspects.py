@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
+from cuesearch_modeling.data.cue_importance import relative_accuracy
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
@@ -51,6 +52,15 @@ def _strategy_accuracies(task: Task, trial: Trial) -> tuple[float, ...]:
     return tuple(task.predictions(strategy)[item][right] for strategy in strategies)
 
 
+def _best_cue_loss(task: Task, trial: Trial) -> float:
+    """Return the relative accuracy that take-the-best is expected to lose, or 0 without that measure."""
+    loss = 0.0
+    for option, chance in enumerate(task.predictions(TAKE_THE_BEST)[task.item_index(trial.item)]):
+        if chance and (accuracy := relative_accuracy(task, trial.item, option)) is not None:
+            loss += chance * (1 - accuracy)
+    return round(loss, 9)
+
+
 BOARD_SIZE = (
     TrialAspect("the number of options", lambda task, _: task.n_options),
     TrialAspect("the number of cues", lambda task, _: len(task.cues)),
@@ -64,5 +74,6 @@ STAKES = TrialAspect("the points for a choice", _stakes, is_amount=True)
 CUE_COSTS = TrialAspect("the cost of a cue", _cue_costs, is_amount=True)
 CUE_DELAYS = TrialAspect("the delay of an opening", _cue_delays, is_amount=True)
 DIFFICULTY = TrialAspect("the difficulty of the items", _strategy_accuracies, is_amount=True)
+BEST_CUE_LOSS = TrialAspect("how well the best cue does by itself", _best_cue_loss, is_amount=True)
 OPENING_COUNT = TrialAspect("the number of openings", lambda _, trial: trial.n_openings, is_amount=True)
 TIMEOUTS = TrialAspect("the share of timeouts", lambda _, trial: trial.choice is None, is_amount=True)

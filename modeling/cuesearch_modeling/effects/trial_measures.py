@@ -30,6 +30,7 @@ from cuesearch_modeling.data.variables.lookup import (
     variable_names,
 )
 from cuesearch_modeling.effects.trial_aspects import (
+    BEST_CUE_LOSS,
     BOARD_SIZE,
     CUE_COSTS,
     CUE_DELAYS,
@@ -63,6 +64,7 @@ _OF_INFORMATION = (*BOARD_SIZE, *STOPPING_RULES)  # the aspects that set how muc
 _OF_SEARCH = (*_OF_INFORMATION, KIND_OF_BOX)
 _OF_TIME = (*_OF_SEARCH, CUE_DELAYS)
 _OF_ACCURACY = (*_OF_INFORMATION, DIFFICULTY)
+_OF_RELATIVE_ACCURACY = (*_OF_INFORMATION, BEST_CUE_LOSS)
 _OF_EARNINGS = (*_OF_ACCURACY, STAKES, CUE_COSTS)
 # For the columns that a log or an export has beside the standard measures.
 _ASPECTS_BY_COLUMN = {
@@ -220,7 +222,7 @@ _SEARCH_MEASURES = {
         "option_time_variance", _VARIANCE_OF_SHARES, _any_value_with_cells
     ),
     "relative_accuracy": _payne_measure(
-        "relative_accuracy", (-math.inf, 1.0), _relative_accuracy_if_finished, _OF_INFORMATION
+        "relative_accuracy", (-math.inf, 1.0), _relative_accuracy_if_finished, _OF_RELATIVE_ACCURACY
     ),
 }
 _ACCURACY = TrialMeasure(

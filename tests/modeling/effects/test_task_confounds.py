@@ -73,3 +73,13 @@ def test_easier_items_are_not_called_a_change_in_people(tmp_path):
     assert "cannot tell whether people changed in the share of right choices (100% " in words
     assert "differ in the difficulty of the items" in words
     assert "was higher" not in words
+
+
+@pytest.mark.parametrize(
+    ("b_z", "expected"),
+    [((0, 1), {"relative_accuracy": "how well the best cue does by itself"}), ((1, 1), {})],
+)
+def test_items_on_which_the_best_cue_misleads_confound_relative_accuracy(tmp_path, b_z, expected):
+    write_table(tmp_path, a_z=(0, 0), b_z=b_z)
+    (tmp_path / "cues.csv").write_text(CUES + "z,0.6\n")
+    assert confounds(tmp_path, ["relative_accuracy"], within="level") == expected
