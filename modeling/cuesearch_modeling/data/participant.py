@@ -284,6 +284,8 @@ class Task:
         stopping: the regime that says when a choice is allowed.
         has_clicks: whether the order of opening is known. It is not on an open board.
         screen_order: the cues from the top of the screen down, or None if that is not known.
+        has_counted_validities: whether a trials table left the validities to be counted from its trials, so
+            that they may rank the cues otherwise than the person was told or taught.
         has_feedback: whether the right answer is shown after any trial, in practice and training too.
         validity_changes: after how many of the session's scored trials validities that are learned change.
         user_strategies: the researcher's strategies, which the classification has beside the built-in ones.
@@ -314,6 +316,7 @@ class Task:
     is_from_memory: bool = False
     validity_changes: tuple[int, ...] = ()
     item_boards: tuple[TrialBoard, ...] = ()
+    has_counted_validities: bool = False
 
     def __post_init__(self) -> None:
         if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):

@@ -322,3 +322,22 @@ def test_the_table_of_effects_claims_no_timeouts_and_no_absence_of_a_change(tmp_
     page = report_of(write(tmp_path, rows), tmp_path).get_text()
     assert "not stated" in page
     assert "trials that timed out" not in page
+
+
+@pytest.mark.parametrize("are_stated", [False, True])
+def test_counted_validities_that_rank_the_cues_differently_make_no_change_of_order(tmp_path, are_stated):
+    """Everybody searches from w to z. In one condition, the right answers happen to go by z."""
+    rows = []
+    for condition, person, signs in itertools.product(("one", "two"), range(8), ITEMS):
+        deciding = np.flatnonzero(signs)[0 if condition == "one" else -1]
+        rows.append(
+            {"participant": f"{condition}{person}", "condition": condition}
+            | {"correct": "AB"[signs[deciding] < 0]}
+            | trial(signs, stops_at_first=True)
+        )
+    write(tmp_path, rows)
+    if not are_stated:
+        (tmp_path / "cues.csv").write_text("\n".join(["cue", *VALIDITIES]))
+    words = printed(tmp_path, "--between", "condition", "--measure", "used")
+    assert "People's strategies differed" not in words
+    assert ("used_take_the_best_or_one_reason" in words) != are_stated

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, compress
+from itertools import combinations, compress, pairwise
 
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -15,10 +15,11 @@ from cuesearch_modeling.effects.on_shares.evidence import CellLevels, TrialEvide
 from cuesearch_modeling.effects.on_shares.mixture import MixtureFit
 from cuesearch_modeling.results.guessing_check import GUESSING_REFUTED, is_guessing_refuted
 from cuesearch_shared.errors import listed, quoted
+from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
 from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
-from cuesearch_shared.protocol.schema import Item, Stopping
-from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES
+from cuesearch_shared.protocol.schema import Cue, Item, Stopping
+from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES, TAKE_THE_BEST
 
 _ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
 # How common each strategy with a standard form is taken to be.
@@ -46,7 +47,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     from which it cannot be told, but never joins two others. A label that was left out, although it may have
     a good part of another's trials, is joined with that. So is "none of these" with guessing, where the
     choices show that guessing stands for more than itself, and so is a more common label that no design cell
-    can tell from one in use.
+    can tell from one in use. The orders of one reason are joined where the cues' ranking is in doubt.
     """
     confused_by_users = set(_pairs_confused_by_users(evidence, fit))
     pairs_by_cell = {cell: own | confused_by_users for cell, own in _inseparable_pairs(design, evidence)}
@@ -59,16 +60,17 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     if all(board.stopping is Stopping.FORCED for boards in design.boards_by_cell for board in boards):
         # Nobody could go on to open all cues, however common that is on other boards.
         rivals = {twin: label for twin, label in rivals.items() if twin in _ONE_REASON_LABELS}
+    orders = _orders_in_doubt(design, evidence)
     named = [
         label
         for label in dict.fromkeys([*evidence.labels, *rivals])
-        if label in in_use or label in imitators or label in rivals
+        if label in in_use or label in imitators or label in rivals or label in orders
     ]
     joined = DisjointSet(named)
     for one, other in combinations(in_use, 2):
         if {one, other} in pairs:
             joined.merge(one, other)
-    for label, other in [*imitators.items(), *rivals.items()]:
+    for label, other in [*imitators.items(), *rivals.items(), *pairwise(orders)]:
         joined.merge(label, other)
     set_by_label = {label: tuple(each for each in named if joined.connected(each, label)) for label in named}
 
@@ -86,6 +88,14 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
         dict.fromkeys(set_by_label[label] for label in evidence.labels if label in set_by_label)
     )
     notes: list[str] = [caution(GUESSING_REFUTED)] if is_guessing_more else []
+    if orders:
+        notes.append(
+            caution(
+                "The validities were counted from the trials, and the levels' items rank the cues "
+                f"differently. So {listed(orders)} are compared together. To separate them, give the "
+                "validities in the table of cues."
+            )
+        )
     for labels in label_sets:
         used = [label for label in labels if label in in_use or label in rivals]
         if any({one, other} in pairs for one, other in combinations(used, 2)):
@@ -127,6 +137,37 @@ def _is_guessing_refuted(design: EffectsDesign, evidence: TrialEvidence, fit: Mi
             if trials
         }
     )
+
+
+def _orders_in_doubt(design: EffectsDesign, evidence: TrialEvidence) -> list[str]:
+    """Return take-the-best and the other labels of one reason in use, if they may mean the same search.
+
+    They are told apart by the cues' ranking. If that is counted, and depends on the design cell, someone who
+    always begins with the cue that they know to be best would get another label in each cell.
+    """
+    used_orders = _ONE_REASON_LABELS.intersection(compress(evidence.labels, evidence.is_in_use))
+    orders = [label for label in evidence.labels if label in used_orders or label == TAKE_THE_BEST.label]
+    if len(orders) < 2:
+        return []
+    items_by_cell: dict[CellLevels, dict[tuple[Cue, ...], set[Item]]] = defaultdict(lambda: defaultdict(set))
+    for person, trials in zip(design.people, evidence.trials, strict=True):
+        task = person.task
+        if task.has_counted_validities and task.cues.ranks_by_validity and not task.learns_validities:
+            for placed in trials:
+                items_by_cell[placed.cell][task.cues.definitions].add(placed.trial.item)
+    rankings = {
+        frozenset(_counted_ranking(cues, items) for cues, items in items_by_cues.items())
+        for items_by_cues in items_by_cell.values()
+    }
+    return orders if len(rankings) > 1 else []
+
+
+def _counted_ranking(cues: Sequence[Cue], items: set[Item]) -> tuple[str, ...]:
+    """Return the cues' names from the most valid on these items to the least."""
+    validities = {
+        cue.name: cue_statistics(cue, index, items).validity or 0.0 for index, cue in enumerate(cues)
+    }
+    return tuple(sorted(validities, key=lambda name: -validities[name]))
 
 
 def _more_common_twins(in_use: Sequence[str], pairs: set[_Pair]) -> dict[str, str]:
