@@ -338,6 +338,8 @@ def test_counted_validities_that_rank_the_cues_differently_make_no_change_of_ord
     write(tmp_path, rows)
     if not are_stated:
         (tmp_path / "cues.csv").write_text("\n".join(["cue", *VALIDITIES]))
-    words = printed(tmp_path, "--between", "condition", "--measure", "used")
-    assert "People's strategies differed" not in words
-    assert ("used_take_the_best_or_one_reason" in words) != are_stated
+    invoke("export", tmp_path / "trials.csv", "--out", tmp_path / "export")
+    for data in ("trials.csv", "export"):
+        words = printed(tmp_path / data, "--between", "condition", "--measure", "used")
+        assert "People's strategies differed" not in words
+        assert ("used_take_the_best_or_one_reason" in words) != are_stated

@@ -13,6 +13,8 @@ Columns:
     with_training: 1 to analyse the trials that `training_trial` marks.
     validities_shown: 0 if the validities were hidden. If there was feedback, the person is then taken to have
         learned them. It is enough to fill in one of a person's rows.
+    validities_counted: 1 if the validities in the table of cues were counted from the trials. An export
+        writes this, so that they do not pass for validities that the study stated.
     trials_before_change: After how many trials the hidden validities changed, such as `60` or `40;80`. Do not
         count training that is left out of the analysis. Write 0 if they never changed. If you leave it empty,
         changes are looked for in the group's items.
@@ -66,6 +68,7 @@ _SETTINGS = (
     "weights",
     "has_clicks",
     "validities_shown",
+    "validities_counted",
     "trials_before_change",
     "max_openings",
     "min_trials",
@@ -104,6 +107,7 @@ class ParticipantColumns:
     has_clicks: bool | None
     screen_order: str
     validities_shown: bool | None
+    validities_counted: bool
     trials_before_change: tuple[int, ...] | None
     reveal: Reveal | None
     max_openings: int | None
@@ -124,6 +128,7 @@ class ParticipantColumns:
             has_clicks=row.read_keyword("has_clicks", YES_OR_NO),
             screen_order=row.value("screen_order"),
             validities_shown=row.read_keyword("validities_shown", YES_OR_NO),
+            validities_counted=bool(row.read_keyword("validities_counted", YES_OR_NO)),
             trials_before_change=_read_changes(row),
             reveal=row.read_keyword("reveal", _REVEALS),
             max_openings=row.read_count("max_openings") or None,

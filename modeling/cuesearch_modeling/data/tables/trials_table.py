@@ -285,12 +285,13 @@ class _TrialsTableReader:
         boards = [board or usual_board for board in stated_boards]
         weighting = self._options.weights or person.weights or default_weights(cues, items)
         cue_table = self._cue_tables[person.cue_set]
+        are_counted = person.validities_counted or "validity" in cue_table.stated[0].blank
         return Task(
             cues=cached_cue_arrays(cues, weighting),
             items=items,
             screen_order=_read_screen_order(self._rows[person_id][0], cue_table),
             validities_shown=person.validities_shown is not False and cues[0].validity is not None,
-            has_counted_validities=cues[0].validity is not None and "validity" in cue_table.stated[0].blank,
+            has_counted_validities=cues[0].validity is not None and are_counted,
             has_feedback=person_id in self._practice or any(trial.feedback for trial in all_trials),
             has_times=any(trial.response_seconds or trial.deadline_seconds for trial in trials),
             has_confidence=any(trial.confidence is not None for trial in trials),

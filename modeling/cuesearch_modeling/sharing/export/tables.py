@@ -136,6 +136,8 @@ def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
         "validities_shown": _unless_assumed(person, "validities_shown", task.validities_shown),
         "screen_order": ";".join(task.cues.names[cue] for cue in task.screen_order or ()),
     }
+    if task.has_counted_validities:
+        cells["validities_counted"] = True
     if task.learns_validities:
         cells["trials_before_change"] = ";".join(map(str, task.validity_changes)) or "0"
     if among := task.classifier_options.among:
