@@ -88,6 +88,18 @@ def pay_warnings(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) 
         )
 
 
+def panel_pay_warnings(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) -> Iterator[str]:
+    """Yield a warning if some simulated session earns less than the base, which a panel pays in full."""
+    pay = protocol.pay
+    totals = [total for expected in by_strategy.values() for total in expected.session_totals]
+    if pay and totals and pay_for_points(_without_noise(min(totals)), pay) < exact_decimal(pay.base):
+        yield (
+            "Lost points can take the pay below the base, but a panel such as Prolific pays its reward in "
+            f"full. If the base is that reward, set minimum = {pay.base:g} under [pay], so that people are "
+            "told what they will get. To make losses count, give people starting_points to lose."
+        )
+
+
 def _gambles_for_money_warning(protocol: Protocol, pay: Pay) -> Iterator[str]:
     """Yield a warning if gambles are shown in money, and pay another amount than they show."""
     unit = outcome_unit(protocol.cues)

@@ -23,7 +23,7 @@ from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed,
 from cuesearch_shared.files.decoding import read_text
 from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.session.earnings import exact_decimal
+from cuesearch_shared.session.earnings import exact_decimal, with_money_decimals
 from cuesearch_shared.session.events import SessionKind, SessionStarted
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.account import Account
@@ -68,6 +68,12 @@ class Bonus:
         """Return whether an amount is what is owed, with or without the base."""
         return amount in (self.amount(with_base=True), self.amount(with_base=False))
 
+    @property
+    def gets_only_the_base(self) -> bool:
+        """Whether they completed the study with no more than its base, and have no payment marked yet."""
+        has_no_bonus = self.base > 0 and not self.amount(with_base=False)
+        return has_no_bonus and not self.is_screened_out and not self.account.payments
+
 
 def bonus_lines(
     data: Path, protocol: Protocol | None, notes: list[str], *, with_base: bool | None
@@ -83,7 +89,14 @@ def bonus_lines(
         _refuse_any_base(bonuses)
         with_base = True
     owed = [bonus for bonus in bonuses if bonus.amount(with_base=with_base)]
-    if settled_count := len(bonuses) - len(owed):
+    base_only = [] if with_base else [bonus.panel_id for bonus in bonuses if bonus.gets_only_the_base]
+    if base_only:
+        how_to_mark = "`cuesearch pay --mark-paid` marks them too" if owed else "Mark them in the monitor"
+        notes.append(
+            "Left out, because they earned no more than the base, which Prolific pays in full: "
+            f"{listed(base_only)}. {how_to_mark}."
+        )
+    if settled_count := len(bonuses) - len(owed) - len(base_only):
         notes.append(f"Left out, because they are marked as paid or are owed nothing: {settled_count}.")
     if not owed:
         notes.append("Nobody is owed a bonus.")
@@ -126,6 +139,9 @@ def mark_list_paid(data: Path, protocol: Protocol | None, list_path: Path) -> in
 
     A line for all that is owed settles the account, with or without the base, which Prolific then has paid.
     Someone who has withdrawn since is passed over. Any other line is refused, and nothing is marked.
+
+    If the list leaves out the base, Prolific has also paid it to those who earned no bonus and so have no
+    line. They are marked as having been paid the base.
     """
     rows = list(_list_rows(list_path))
     files = list_pay_files(data, [])
@@ -134,6 +150,7 @@ def mark_list_paid(data: Path, protocol: Protocol | None, list_path: Path) -> in
     on_list: dict[str, Bonus] = {}
     hosts = nearby_host_folders(data, files.in_folder)
     problems = []
+    leaves_out_base = False
     for row, panel_id, amount in rows:
         bonus = bonuses.get(panel_id.casefold())
         if bonus is None and any(has_withdrawn(host, panel_id.casefold()) for host in hosts):
@@ -147,25 +164,30 @@ def mark_list_paid(data: Path, protocol: Protocol | None, list_path: Path) -> in
             problems.append(Problem(list_path, f"{quoted(panel_id)} is owed {owed}, and not {amount}", row))
         else:
             on_list[bonus.panel_id] = bonus
+            leaves_out_base |= amount < bonus.amount(with_base=True)
     if problems:
         raise InputError(*problems)
 
     folders_by_session = defaultdict(set)
     for path in log.logs_among(all_files):
         folders_by_session[log.read_owner(path).session].add(home_folder(path))
-    for bonus in on_list.values():
-        _store_as_paid(bonus, folders_by_session[bonus.started.session])
-    return sum(bool(bonus.account.owed) for bonus in on_list.values())
+    # These come first, since a line no longer shows that it leaves out the base once it is marked.
+    unlisted = [bonus for bonus in bonuses.values() if leaves_out_base and bonus.panel_id not in on_list]
+    payments = [(bonus, bonus.base if bonus.gets_only_the_base else None) for bonus in unlisted]
+    payments += [(bonus, bonus.account.owed) for bonus in on_list.values()]
+    for bonus, paid in payments:
+        _store_payment(bonus, paid, folders_by_session[bonus.started.session])
+    return sum(bool(paid) for _, paid in payments)
 
 
-def _store_as_paid(bonus: Bonus, folders: Collection[Path]) -> None:
-    """Mark what is owed as paid, and give each of the session's folders the annotations that it lacks.
+def _store_payment(bonus: Bonus, amount: Decimal | None, folders: Collection[Path]) -> None:
+    """Mark any amount as paid, and give each of the session's folders the annotations that it lacks.
 
     So a run that was interrupted between two folders is completed by the next, with the same payment.
     """
     account, annotations = bonus.account, list(bonus.annotations)
-    if account.owed:
-        payment = AddPayment(account.payment_text(account.owed), tuple(paid.id for paid in account.payments))
+    if amount:
+        payment = AddPayment(account.payment_text(amount), tuple(paid.id for paid in account.payments))
         new_payment = new_annotation(bonus.started, annotations, payment, by=_AUTHOR, blind=False)
         assert new_payment is not None
         annotations.append(new_payment)
@@ -257,8 +279,7 @@ def _read_bonuses(
             account = priced_account(
                 session, rules, {started.session: SessionAnnotations.from_annotations(known)}
             )
-            bonuses[panel_id] = Bonus(
-                panel_id, started, account, exact_decimal(pay.base), known, bool(session.screened_out_by)
-            )
+            base = with_money_decimals(exact_decimal(pay.base), pay)
+            bonuses[panel_id] = Bonus(panel_id, started, account, base, known, bool(session.screened_out_by))
     notes += [f"Left out, because {reason}: {listed(ids)}." for reason, ids in left_out.items() if ids]
     return list(bonuses.values())
