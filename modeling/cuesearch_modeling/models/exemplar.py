@@ -29,7 +29,9 @@ class Exemplar(Model):
             raise NotApplicableError("it remembers pairs, so it needs two options")
         remembered = [trial for trial in history if trial.feedback]
         if history and not remembered:
-            raise NotApplicableError("it learns from feedback, and no trial has any (the column `correct`)")
+            raise NotApplicableError(
+                "it learns from feedback on the right answer, and no trial has any (the column `correct`)"
+            )
         self._task = task
         self._n_distances = len(task.cues) + 1
         self._trial_numbers = np.array([trial.number for trial in remembered])

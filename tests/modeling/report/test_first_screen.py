@@ -145,6 +145,7 @@ def test_an_interval_that_only_the_correction_keeps_from_being_a_change_is_quote
         "They may have used take-the-best more when load was “high” than when it was “low” (95% interval of "
         f"the difference: {100 * effect.effect_low:.0f} to {100 * effect.effect_high:.0f} percentage points)"
     ) in words
+    assert re.search(r"points\), and \D+ less \(95% interval of the difference: −\d+ to −\d+ ", words)
     assert "any size" not in words
 
 

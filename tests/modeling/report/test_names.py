@@ -130,6 +130,20 @@ def test_the_methods_for_several_people_name_the_intervals_and_the_counterbalanc
     assert "counterbalanced with a balanced Latin square" in words
 
 
+def test_the_methods_count_only_the_comparisons_that_they_list(tmp_path):
+    rows = [
+        f"p{person},{load},{trial},1,0,0,1,A,A,{'x' if trial % (person + 2) else 'x;y'},{1 + person * trial}"
+        for person in range(4)
+        for trial, load in enumerate(["low"] * 5 + ["high"] * 5, start=1)
+    ]
+    header = "participant,load,trial,a_x,a_y,b_x,b_y,choice,correct,searched,response_seconds"
+    (tmp_path / "trials.csv").write_text("\n".join([header, *rows]))
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,0.9\ny,0.6\n")
+    words = paper(report_of(tmp_path, tmp_path, within="load"))  # everybody is always right
+    assert "We compared the number of cues opened and the time to choose with" in words
+    assert "Of these 2 comparisons" in words
+
+
 def test_numbered_levels_are_counted_one_by_one(tmp_path):
     write_study(tmp_path, {f"p{number}": number % 3 + 1 for number in range(7)})
     words = paper(report_of(tmp_path, tmp_path))

@@ -50,9 +50,16 @@ def strongest_evidence(summary: TermSummary, comparison_count: int) -> EvidenceS
 
 
 def count_comparisons(summaries: Sequence[TermSummary]) -> int:
-    """Return the number of contrasts that have an estimate, and are not confounded."""
+    """Return the number of contrasts that can be tested, and are not confounded.
+
+    There is no test where everybody's difference is 0.
+    """
     estimates = [estimate for summary in summaries for estimate in summary.estimates]
-    return sum(estimate.effect is not None and not estimate.confounds for estimate in estimates)
+    return sum(
+        estimate.effect is not None and (estimate.has_interval or estimate.effect.mean != 0)
+        for estimate in estimates
+        if not estimate.confounds
+    )
 
 
 def term_sentences(

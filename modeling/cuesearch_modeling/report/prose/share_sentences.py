@@ -315,7 +315,7 @@ def _over_levels(finding: ShareFinding, labels: LabelSet) -> str:
 
 
 def _describe_possible_change(finding: ShareFinding, effects: Sequence[ShareEffect]) -> str:
-    """Return the sentence on the largest rise, or else fall, that only an uncorrected interval shows."""
+    """Return the sentence on the largest rise and fall that only uncorrected intervals show."""
     example = max(effects, key=lambda each: (each.effect.mean > 0, abs(each.effect.mean)))
     strategy = plain_mention(example.labels)
     if len(finding.term) > 1:
@@ -328,9 +328,14 @@ def _describe_possible_change(finding: ShareFinding, effects: Sequence[ShareEffe
             f"They may have used {strategy} {direction} {at_value(variable, level)} than "
             f"{at_value(variable, reference, again=True)}"
         )
+    claim += f" ({_interval(finding, example)})"
+    falls = [each for each in effects if each.contrast == example.contrast and each.effect.mean < 0]
+    if len(finding.term) == 1 and example.effect.mean > 0 and falls:
+        fall = min(falls, key=lambda each: each.effect.mean)
+        claim += f", and {plain_mention(fall.labels)} less ({_interval(finding, fall)})"
     return (
-        f"{claim} ({_interval(finding, example)}), but that is not clear enough to count as a change after "
-        "the correction for the number of strategies and comparisons."
+        f"{claim}, but that is not clear enough to count as a change after the correction for the number of "
+        "strategies and comparisons."
     )
 
 

@@ -63,7 +63,8 @@ MEANINGS: Mapping[str, str] = {
     "correct": "The option that was the right answer. Empty if there is none.",
     "right": "1 if the choice was the right answer, else 0. Empty without a choice or a right answer.",
     "timed_out": "1 if the deadline passed before a choice, else 0.",
-    "feedback": "1 if there was feedback on this trial, else 0. Empty if the data do not say.",
+    "feedback": "1 if the participant was told the right answer, else 0. Being told a gamble's outcome does "
+    "not count. Empty if the data do not say.",
     "response_seconds": "Seconds from the board's appearance to the choice. Empty if interrupted, or with an "
     "untrusted_time.",
     "deadline_seconds": "The deadline that a timed-out trial exceeded, with any waited_seconds. Empty "
