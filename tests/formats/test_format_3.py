@@ -134,7 +134,7 @@ def test_the_export_loses_nothing_when_it_is_exported_again(tmp_path):
 
 def test_the_codebook_explains_no_column_that_no_export_has(tmp_path):
     invoke("export", LOGS, "--out", tmp_path / "export")
-    # These need a timeout, a penalty, a delay, typed answers, notes, or options of the classifier.
+    # These need a timeout, a penalty, a delay, typed answers, notes, options of the classifier or a table.
     assert MEANINGS.keys() - set(pd.read_csv(tmp_path / "export" / "codebook.csv")["column"]) == {
         "deadline_seconds",
         "block_penalty",
@@ -143,6 +143,7 @@ def test_the_codebook_explains_no_column_that_no_export_has(tmp_path):
         "typed_text",
         "experimenter_note",
         "live_strategies",
+        "validities_counted",
         "among_strategies",
         "with_training",
     }
