@@ -226,3 +226,18 @@ def test_whether_choices_follow_the_cues_takes_choices_to_tell(tmp_path):
     trials = pd.read_csv(tmp_path / "trials.csv").assign(choice="", timed_out=1)
     trials.to_csv(tmp_path / "trials.csv", index=False)
     assert set(cuesearch.classify(tmp_path).choice) == {"cannot tell"}
+
+
+def test_someone_who_opens_all_and_always_takes_a_slightly_larger_amount_goes_by_one_reason(tmp_path):
+    """The larger amount comes much later, so every sum with moderate weights favours the sooner one."""
+    rng, rows = np.random.default_rng(0), []
+    for trial in range(24):
+        amount = rng.uniform(15, 70)
+        sooner, later = {"amount": amount, "delay": 0}, {"amount": amount * 1.05, "delay": 2 + trial % 3}
+        a, b = (sooner, later) if trial % 2 else (later, sooner)
+        values = {f"{side}_{cue}": option[cue] for side, option in (("a", a), ("b", b)) for cue in option}
+        searched = "delay;amount" if trial % 4 < 2 else "amount;delay"
+        rows.append({"participant": 1, "choice": "B" if trial % 2 else "A", "searched": searched, **values})
+    pd.DataFrame(rows).to_csv(tmp_path / "trials.csv", index=False)
+    (tmp_path / "cues.csv").write_text("cue,direction\namount,higher\ndelay,lower\n")
+    assert cuesearch.classify(tmp_path)["strategy"].tolist() == ["all cues, one reason"]

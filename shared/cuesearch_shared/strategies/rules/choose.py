@@ -239,6 +239,15 @@ def _contrary(states: BoardStates) -> Array:
     return argmax_shares(_reversed_scores(lexicographic_choice(states), states.relative_sums))
 
 
+def _contrary_settings(boards: BoardStates) -> list[Setting]:
+    """Return the settings of `_contrary`. Going against the sum is ruled out where no weights are stated.
+
+    Someone who goes against a sum with equal weights may just weigh the cues unequally.
+    """
+    has_weights = boards.cues.weighting is not Weights.INFERRED
+    return setting_grid([Trait("first cue"), Trait("sum", float(has_weights))])
+
+
 @compiled
 def _reversed_scores(by_first_cue: Array, relative_sums: Array) -> Array:
     n_moments, n_options = relative_sums.shape
@@ -251,9 +260,29 @@ def _reversed_scores(by_first_cue: Array, relative_sums: Array) -> Array:
 
 
 def _pick_by_personal_weights(states: BoardStates, candidates: Mask, moments: IndexArray) -> Array:
-    """A `CuePicker` that goes by the person's weights, or by importance until those are known."""
+    """A `CuePicker` that goes by the person's weights, or by importance until those are known.
+
+    It has one further order for each of `_possible_first_cues`, in which that cue comes before all others.
+    """
     weights = states.importance if states.personal.weights is None else states.personal.weights
-    return argmax_shares_among(weights[None], candidates, moments)
+    head_start = 1 + np.ptp(weights)
+    with_first_cue = weights + head_start * _possible_first_cues(states.cues)[:, None]
+    return argmax_shares_among(np.concatenate([weights[None], with_first_cue]), candidates, moments)
+
+
+def _possible_first_cues(cues: CueArrays) -> Mask:
+    """Return a row for each cue that a person may put first whatever their weights, shape (order, cue).
+
+    Where the study states no weights, that is any cue. Learned weights cannot stand in for that, since they
+    hardly move if the options differ little on the cue that decides.
+    """
+    return np.eye(len(cues) if cues.weighting is Weights.INFERRED else 0, len(cues), dtype=bool)
+
+
+def _own_best_cue_settings(boards: BoardStates) -> list[Setting]:
+    n_first = len(_possible_first_cues(boards.cues))
+    first_cues = [Trait("one cue first", 1 / n_first) for _ in range(n_first)]
+    return setting_grid([Trait("learned", is_personal=True), *first_cues])
 
 
 def _one_cue_rule(name: str, priority: CuePriority) -> ChoiceRule:
@@ -272,7 +301,7 @@ BY_WORST_CUE = _one_cue_rule("worst cue", CuePriority.WORST)
 BY_OWN_BEST_CUE = ChoiceRule(
     "own best cue",
     lambda states: survival_probabilities(states, _pick_by_personal_weights),
-    lambda _: setting_grid([Trait("learned", is_personal=True)]),
+    _own_best_cue_settings,
 )
 # The open cues are added up: their values by weight, their votes, or their values unweighted.
 BY_WEIGHTED_SUM = also_by_experience(
@@ -285,4 +314,4 @@ BY_EQUAL_WEIGHTS = ChoiceRule("equal weights", _equal_weights, lambda _: setting
 # The choice ignores the cues, or goes against them.
 BY_A_COIN = ChoiceRule("coin", _coin)
 BY_POSITION = ChoiceRule("place", _fixed_position, _fixed_position_settings)
-CONTRARY = ChoiceRule("contrary", _contrary, lambda _: setting_grid([Trait("first cue"), Trait("sum")]))
+CONTRARY = ChoiceRule("contrary", _contrary, _contrary_settings)
