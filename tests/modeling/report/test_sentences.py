@@ -20,7 +20,12 @@ AGE = Variable("age", within=False)
 
 def estimate(variable, level, z):
     effect = ParameterEstimate(z / 10, (z - 1.96) / 10, (z + 1.96) / 10)
-    return EffectEstimate("phi_a", Contrast((variable,), (level,)), effect, 2 * stats.norm.sf(abs(z)))
+    return EffectEstimate(
+        "phi_a",
+        Contrast((variable,), (level,), (variable.reference if level else "",)),
+        effect,
+        2 * stats.norm.sf(abs(z)),
+    )
 
 
 def block_summary(*zs):
@@ -79,7 +84,12 @@ def test_a_slope_is_for_a_standard_deviation_and_an_unidentified_one_has_no_numb
     assert "was lower where age was higher: for each standard deviation of age (12.3), −0.40" in words
     words = effect_sentence(
         TermSummary(
-            "all", (AGE,), outcome, "probit", [EffectEstimate("beta", Contrast((AGE,), ("",)), None)], {}
+            "all",
+            (AGE,),
+            outcome,
+            "probit",
+            [EffectEstimate("beta", Contrast((AGE,), ("",), ("",)), None)],
+            {},
         ),
         1,
     )
