@@ -29,6 +29,7 @@ class ReadKeywords(TypedDict, total=False):
     min_trials: int | None
     blocks_of: int | None
     with_training: bool
+    ignore_gaps: bool
 
 
 def as_study(data: DataSource, keywords: ReadKeywords) -> Study:
@@ -68,6 +69,7 @@ def _read_options(keywords: ReadKeywords) -> ReadOptions:
         min_trials=keywords.get("min_trials"),
         blocks_of=keywords.get("blocks_of"),
         with_training=bool(keywords.get("with_training")),
+        ignore_gaps=bool(keywords.get("ignore_gaps")),
     )
 
 

@@ -136,6 +136,14 @@ READ_OPTIONS: dict[str, object] = {
     "with_training": Annotated[
         bool, typer.Option("--with-training", help="Analyse the trials of training blocks too.")
     ],
+    "ignore_gaps": Annotated[
+        bool,
+        typer.Option(
+            "--ignore-gaps",
+            help="The gaps in a table's trial numbers are harmless, such as fillers or other tasks. "
+            "Otherwise intervals allow for the missing trials.",
+        ),
+    ],
 }
 ByOption = Annotated[
     list[str] | None,

@@ -23,7 +23,7 @@ NAMES = {field.name for field in fields(ReadOptions)}
         *((name, set()) for name in ("classify", "fit", "measures", "group", "report")),
         ("correspondence", {"blocks_of"}),
         ("replay", {"trials", "blocks_of"}),
-        ("export", {"weights", "trials", "blocks_of", "with_training"}),
+        ("export", {"weights", "trials", "blocks_of", "with_training", "ignore_gaps"}),
     ],
 )
 def test_commands(command, without):

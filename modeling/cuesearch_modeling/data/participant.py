@@ -108,6 +108,7 @@ class Trial:
         is_training: whether it belongs to a training block.
         experience: where validities are learned, those that the person had experienced before this trial,
             shape (memory, cue). They count all earlier trials, whichever of them are analysed.
+        gaps: the numbers of the trials that a table lacks just before this one and just after it.
     """
 
     number: int
@@ -127,6 +128,7 @@ class Trial:
     experience: Array | None = field(default=None, compare=False)
     board: TrialBoard | None = field(default=None, compare=False)
     is_training: bool = False
+    gaps: tuple[int, ...] = field(default=(), compare=False)
 
     @classmethod
     def from_state(

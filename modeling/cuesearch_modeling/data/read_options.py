@@ -21,6 +21,7 @@ class ReadOptions:
         min_trials: how many trials a person needs to count in group results, in place of the protocol's rule.
         blocks_of: cuts the trials into blocks of this many.
         with_training: scores the trials of training blocks too.
+        ignore_gaps: takes no gap in a table's trial numbers for a missing trial.
     """
 
     cues: Path | None = None
@@ -33,6 +34,7 @@ class ReadOptions:
     min_trials: int | None = None
     blocks_of: int | None = None
     with_training: bool = False
+    ignore_gaps: bool = False
 
 
 DEFAULT_OPTIONS = ReadOptions()

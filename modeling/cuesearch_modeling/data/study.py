@@ -31,6 +31,7 @@ from cuesearch_modeling.data.tables.participants_file import (
 )
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.tables.trials_table import read_trials_table
+from cuesearch_modeling.data.trial_gaps import with_gaps
 from cuesearch_modeling.data.variables.lookup import find_factor, split_by_levels, variable_names
 from cuesearch_modeling.data.variables.trial_blocks import cut_into_blocks
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
@@ -248,6 +249,8 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
         raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     if options.trials:
         people = _select_trials(people, options.trials)
+    if not logs and not options.ignore_gaps:
+        people = with_gaps(people, *_parse_trial_range(options.trials or "0-"))
     notes += notes_on_unnamed_conditions(people)
     notes += notes_on_differences(people)
     study = Study(
@@ -308,13 +311,18 @@ def _log_folders(logs: Sequence[Path]) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(folders))
 
 
-def _select_trials(people: Sequence[Participant], trial_range: str) -> list[Participant]:
-    """Return the people with only some trials to score, such as "121-168", "121-" or "121"."""
+def _parse_trial_range(trial_range: str) -> tuple[float, float]:
+    """Return the first and the last number of a range such as "121-168", "121-" or "121"."""
     match = _TRIAL_RANGE.fullmatch(trial_range)
     if not match:
         raise CuesearchError(f"{quoted(trial_range)} is not a range of trials such as 121-168.")
     first = int(match["first"])
-    last = float(match["last"] or "inf") if match["dash"] else first
+    return first, float(match["last"] or "inf") if match["dash"] else first
+
+
+def _select_trials(people: Sequence[Participant], trial_range: str) -> list[Participant]:
+    """Return the people with only the trials in a range to score."""
+    first, last = _parse_trial_range(trial_range)
     selected = [
         person.with_trials(trial for trial in person.trials if first <= trial.number <= last)
         for person in people

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from cuesearch_modeling.data.exclusion_reasons import UNFINISHED, explain_reasons
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.trial_gaps import notes_on_gaps
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.ids import id_warnings
 from cuesearch_shared.notes import caution, explanation, omission
@@ -14,7 +15,6 @@ from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.strategies.task_info import Validities
 
 _MAX_SEPARATE_NOTES = 3  # past this, the people who are excluded for one reason share a note
-_MANY_MISSING_TRIALS = 0.05  # as a share of a condition's; fewer can move no strategy's share by more
 
 
 def notes_on_differences(people: Sequence[Participant]) -> Iterator[str]:
@@ -50,7 +50,7 @@ def notes_on_differences(people: Sequence[Participant]) -> Iterator[str]:
         )
     included_from_tables = [person for person in people if not person.session and not person.excluded]
     yield from _notes_on_short_sessions(included_from_tables)
-    yield from _notes_on_missing_trials(included_from_tables)
+    yield from notes_on_gaps(included_from_tables)
 
 
 def _notes_on_learning(people: Sequence[Participant]) -> Iterator[str]:
@@ -97,30 +97,6 @@ def _notes_on_short_sessions(people: Sequence[Participant]) -> Iterator[str]:
         yield caution(
             f"Under half as many trials as is usual in their group were done by {listed(short)}. They count "
             "in group results, unless --min-trials N leaves them out."
-        )
-
-
-def _notes_on_missing_trials(people: Sequence[Participant]) -> Iterator[str]:
-    """Yield a caution if many trials are missing from the middle of sessions, as deleted timeouts would be.
-
-    A number that nobody has is no missing trial, since a table may skip its fillers or count in steps.
-    """
-    numbers = [{trial.number for trial in (*person.training, *person.history)} for person in people]
-    known: dict[str, set[int]] = defaultdict(set)
-    for person, own in zip(people, numbers, strict=True):
-        known[person.protocol] |= own
-    missing, present = Counter[str](), Counter[str]()
-    for person, own in zip(people, numbers, strict=True):
-        first, last = min(own, default=0), max(own, default=0)
-        missing[person.condition] += sum(first < number < last for number in known[person.protocol] - own)
-        present[person.condition] += len(own)
-    shares = {name: missing[name] / (missing[name] + count) for name, count in present.items() if count}
-    if max(shares.values(), default=0) >= _MANY_MISSING_TRIALS:
-        amounts = [f"{share:.0%}" + (f" in {quoted(name)}" if name else "") for name, share in shares.items()]
-        yield caution(
-            f"By their numbers, trials are missing from the table: {', '.join(amounts)}. If they timed out "
-            "or were removed as slow, the rest has too many fast strategies, which can look like an effect. "
-            "Put them back, with 1 in the column timed_out for a timeout."
         )
 
 

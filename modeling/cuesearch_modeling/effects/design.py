@@ -1,7 +1,7 @@
 """The design of one group's analysis: its people, its terms, and their trials sorted by the variables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial, TrialBoard
+from cuesearch_modeling.data.trial_gaps import count_missing, missing_share
 from cuesearch_modeling.effects.terms import (
     INTERCEPT,
     Term,
@@ -98,6 +99,37 @@ class EffectsDesign:
     def levels_differ_in(self, aspect: Callable[[TrialBoard], Hashable]) -> bool:
         """Return whether the combinations of levels had boards that differ in some aspect."""
         return len({frozenset(map(aspect, boards)) for boards in self.boards_by_cell}) > 1
+
+    @cached_property
+    def missing_shares(self) -> list[float]:
+        """For each trial group, the share of its person's trials at its levels that a table may lack.
+
+        Where the levels came one after the other, a missing trial had those of a trial next to it. Where they
+        were interleaved, it may have had any.
+        """
+        factors = [variable for variable in self.within_variables if variable.is_factor]
+        shares: list[float] = []
+        for _, own_groups in groupby(self.trial_groups, lambda group: group.person_index):
+            groups = list(own_groups)
+            cells = [tuple(group.point[factor.name] for factor in factors) for group in groups]
+            trials_by_cell: dict[Hashable, list[Trial]] = defaultdict(list)
+            for cell, group in zip(cells, groups, strict=True):
+                trials_by_cell[cell] += group.trials
+            missing_in_all = count_missing(trial for group in groups for trial in group.trials)
+            are_levels_known = not missing_in_all or not _are_interleaved(trials_by_cell)
+            share_by_cell = {
+                cell: missing_share(
+                    count_missing(trials) if are_levels_known else missing_in_all, len(trials)
+                )
+                for cell, trials in trials_by_cell.items()
+            }
+            shares += [share_by_cell[cell] for cell in cells]
+        return shares
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any of its trials are missing from a table."""
+        return any(self.missing_shares)
 
     def has_fixed_order(self, variable: Variable) -> bool:
         """Return whether everybody had a factor's levels one after the other, and in the same order."""
@@ -216,6 +248,17 @@ class EffectsDesign:
                 f"The terms {listed(names)} cannot be separated: in these data one follows from the others, "
                 "as when two always change together or a combination of levels never occurs. Leave one out."
             )
+
+
+def _are_interleaved(trials_by_cell: Mapping[Hashable, Sequence[Trial]]) -> bool:
+    """Return whether one person's session came back to a design cell within a block."""
+    cell_by_number = {
+        trial.number: (cell, trial.columns.get("block"), trial.columns.get("position"))
+        for cell, trials in trials_by_cell.items()
+        for trial in trials
+    }
+    runs = [cell for cell, _ in groupby(sorted(cell_by_number), cell_by_number.__getitem__)]
+    return len(set(runs)) < len(runs)
 
 
 def _group_trials(person_index: int, person: Participant, variables: Sequence[Variable]) -> list[TrialGroup]:

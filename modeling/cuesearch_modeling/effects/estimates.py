@@ -19,6 +19,7 @@ class MissingData(Enum):
     """What an interval may be widened for. A value is the words for it in a sentence."""
 
     TIMEOUTS = "timeouts"
+    GAPS = "missing trials"
     EXCLUSIONS = "unequal exclusions"
 
 

@@ -77,3 +77,4 @@ DIFFICULTY = TrialAspect("the difficulty of the items", _strategy_accuracies, is
 BEST_CUE_LOSS = TrialAspect("how well the best cue does by itself", _best_cue_loss, is_amount=True)
 OPENING_COUNT = TrialAspect("the number of openings", lambda _, trial: trial.n_openings, is_amount=True)
 TIMEOUTS = TrialAspect("the share of timeouts", lambda _, trial: trial.choice is None, is_amount=True)
+GAPS = TrialAspect("the share of missing trials", lambda _, trial: len(trial.gaps), is_amount=True)

@@ -35,6 +35,7 @@ from cuesearch_modeling.effects.trial_aspects import (
     CUE_COSTS,
     CUE_DELAYS,
     DIFFICULTY,
+    GAPS,
     KIND_OF_BOX,
     OPENING_COUNT,
     STAKES,
@@ -86,6 +87,7 @@ class TrialMeasure:
         after_timeout: returns the range that a timed-out trial's value could have had if it had been
             finished, or None if the timeout changes nothing. Without it, a timeout never does.
         is_duration: whether it is the time that a deadline limits.
+        is_of_person: whether it was recorded once for each person, so that missing trials do not change it.
     """
 
     value_for: TrialValue
@@ -93,6 +95,7 @@ class TrialMeasure:
     depends_on: Sequence[TrialAspect] = ()
     after_timeout: TrialRange | None = None
     is_duration: bool = False
+    is_of_person: bool = False
 
     def bounds_over(self, tasks: Iterable[Task]) -> Bounds:
         """Return the lowest and the highest value that is possible in any of these tasks."""
@@ -350,10 +353,10 @@ def _column_or_summary_measure(people: Sequence[Participant], name: str) -> Tria
         measure = _ACCURACY
     else:
         value_by_id = {person.id: session_summary(person).get(name) for person in people}
-        measure = TrialMeasure(lambda person, _: value_by_id[person.id])
+        measure = TrialMeasure(lambda person, _: value_by_id[person.id], is_of_person=True)
     if name in session_summary(people[0]).keys() - {"trials", "timeouts"}:
         # A summary of a whole session has no range for one trial, so timeouts confound it.
-        measure = replace(measure, depends_on=(*_ASPECTS_BY_COLUMN.get(name, _OF_SEARCH), TIMEOUTS))
+        measure = replace(measure, depends_on=(*_ASPECTS_BY_COLUMN.get(name, _OF_SEARCH), TIMEOUTS, GAPS))
     return measure if _has_values(people, measure) else None
 
 
@@ -371,7 +374,9 @@ def _column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
         return value.number if value else None
 
     aspects = _ASPECTS_BY_COLUMN.get(column, ())
-    return TrialMeasure(read_number, _UNBOUNDED, aspects, partial(_any_value_if_empty, read_number))
+    after_timeout = partial(_any_value_if_empty, read_number)
+    is_of_person = all(column in person.columns for person in people)
+    return TrialMeasure(read_number, _UNBOUNDED, aspects, after_timeout, is_of_person=is_of_person)
 
 
 def _share_of_value(people: Sequence[Participant], typed: str) -> dict[str, TrialMeasure]:

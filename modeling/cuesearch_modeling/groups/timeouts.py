@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.data.trial_gaps import count_missing, missing_share
 from cuesearch_modeling.groups.model.members import GroupMember
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_modeling.models.fit import GUESSING_GAMMA
@@ -79,11 +80,12 @@ def lowest_share(parameter: str) -> float | None:
 
 
 class MemberTimeouts:
-    """The timed-out trials of a component's members.
+    """The timed-out and the missing trials of a component's members.
 
     Args:
         trials: all trials of each member.
         typical_values: the parameters at which the clicks of a timed-out trial are judged.
+        missing_shares: the share of each member's trials that a table lacks. By default, those next to its own.
     """
 
     def __init__(
@@ -91,7 +93,11 @@ class MemberTimeouts:
         members: Sequence[GroupMember],
         trials: Sequence[Sequence[Trial]],
         typical_values: Mapping[str, float],
+        missing_shares: Sequence[float] = (),
     ) -> None:
+        self._missing_shares = np.array(
+            missing_shares or [missing_share(count_missing(own), len(own)) for own in trials]
+        )
         self._typical_values = typical_values
         self._trial_counts = np.array([max(len(own), 1) for own in trials])
         self._timeouts = [
@@ -105,7 +111,21 @@ class MemberTimeouts:
     def bounds(self, parameter: str, draws: Array, member_weights: Array) -> BoundedDraws:
         """Return the bounds of a parameter, given its draws and each member's weight in it."""
         low = lowest_share(parameter)
-        if low is None or not self._timeouts:
+        if low is None:
+            return BoundedDraws(draws, draws)
+        # A missing trial may have had any strategy.
+        missing_weights = member_weights * self._missing_shares
+        adding, subtracting = missing_weights.clip(min=0).sum(), (-missing_weights).clip(min=0).sum()
+        lowest, highest = self._timeout_bounds(parameter, low, draws, member_weights - missing_weights)
+        lowest = lowest - (draws - low) * adding - (1 - draws) * subtracting
+        highest = highest + (1 - draws) * adding + (draws - low) * subtracting
+        return BoundedDraws(lowest.clip(min=low), highest.clip(max=1))
+
+    def _timeout_bounds(
+        self, parameter: str, low: float, draws: Array, member_weights: Array
+    ) -> BoundedDraws:
+        """Return the bounds for the timeouts alone, which may lie beyond what is possible."""
+        if not self._timeouts:
             return BoundedDraws(draws, draws)
         # Trials whose clicks say the same are taken together.
         log_ratios, kinds = np.unique(self._log_likelihood_ratios(parameter, low), return_inverse=True)
@@ -119,7 +139,7 @@ class MemberTimeouts:
         fall, rise = timeout_room(posterior, with_strategy, without)
         lowest = draws - (1 - low) * (fall @ adding + rise @ subtracting)
         highest = draws + (1 - low) * (rise @ adding + fall @ subtracting)
-        return BoundedDraws(lowest.clip(min=low), highest.clip(max=1))
+        return BoundedDraws(lowest, highest)
 
     def _log_likelihood_ratios(self, parameter: str, low: float) -> Array:
         """Return how much better each timed-out trial fits the parameter's highest value than its lowest."""

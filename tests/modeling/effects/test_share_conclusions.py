@@ -1,5 +1,6 @@
 """Conclusions about strategy that the reference level, the order or a person's items must not decide."""
 
+from cuesearch_modeling.groups.timeouts import MemberTimeouts
 import numpy as np
 import pandas as pd
 import pytest
@@ -124,3 +125,62 @@ def test_options_that_vary_within_a_session_are_refused_in_one_line(tmp_path):
     with pytest.raises(CuesearchError, match=r"20 rows have fewer.*between people") as refusal:
         cuesearch.load(tmp_path)
     assert len(str(refusal.value).splitlines()) == 1
+
+
+def write_with_deleted_trials(folder, *, is_within=False, is_interleaved=False):
+    """Nobody changes, but under the deadline 8 of each person's 10 thorough trials are not in the table."""
+    rows = []
+    for person in range(12):
+        levels = ["free", "deadline"][:: -1 if person % 2 else 1][: 1 + is_within]
+        own = []
+        for level in levels:
+            uses_best = [False, *np.random.default_rng(person).permutation(18) < 10, False]
+            for index, uses in enumerate(uses_best):
+                is_deleted = level == "deadline" and not uses and 0 < index < 19
+                columns = {"participant": person, "limit": level, "response_seconds": 5 - 3 * uses}
+                own.append(None if is_deleted else trial(uses, CONFLICTS[index % 4], **columns))
+        if is_interleaved:
+            own = [row for pair in zip(own[:20], own[20:], strict=True) for row in pair]
+        rows += [row | {"trial": number} for number, row in enumerate(own, start=1) if row]
+    write(folder, rows)
+
+
+@pytest.mark.parametrize(("is_within", "is_interleaved"), [(False, False), (True, False), (True, True)])
+def test_no_effect_is_found_that_deleted_trials_could_have_made(tmp_path, is_within, is_interleaved):
+    write_with_deleted_trials(tmp_path, is_within=is_within, is_interleaved=is_interleaved)
+    question = {"within" if is_within else "between": "limit=free"}
+    names = ["used_take_the_best", "n_searched", "response_seconds"]
+    effects = cuesearch.measures(tmp_path, measures=names, **question).effects
+    assert (effects["p"] > 0.05).all()
+    if not is_interleaved:  # 10 of 20 trials are known to be take-the-best, and 8 more may have been
+        assert effects.loc[0, ["effect_least", "effect_most"]].tolist() == pytest.approx([0, 0.4], abs=0.03)
+    ignoring = cuesearch.measures(tmp_path, measures="used_take_the_best", ignore_gaps=True, **question)
+    assert ignoring.effects["effect_low"].item() > 0.1
+
+
+def test_the_conclusion_says_how_to_declare_gaps_harmless(tmp_path):
+    write_with_deleted_trials(tmp_path)
+    command = ["measures", tmp_path, "--between", "limit", "--measure", "used"]
+    words = " ".join(invoke(*command).stdout.split())
+    assert "These data cannot tell whether people's strategies differed" in words
+    assert "add --ignore-gaps" in words
+    assert "People's strategies differed" in " ".join(invoke(*command, "--ignore-gaps").stdout.split())
+
+
+def test_training_and_trials_outside_the_range_are_not_missing(tmp_path):
+    rows = [
+        row | {"trial": number, "training_trial": int(person == "a" and number == 12)}
+        for person in "ab"
+        for number, row in enumerate(mixed_trials(10, participant=person), start=1)
+        if person == "b" or number not in (4, 5)
+    ]
+    write(tmp_path, rows)
+    for selected, expected in ((None, {4, 5}), ("6-", set()), ("5-15", {5})):
+        person, _ = cuesearch.load(tmp_path, trials=selected).participants
+        assert {number for one in person.trials for number in one.gaps} == expected
+
+
+def test_a_model_s_share_is_bounded_for_missing_trials():
+    timeouts = MemberTimeouts([None, None], [[], []], {}, missing_shares=[0.4, 0])
+    bounds = timeouts.bounds("phi_a", np.array([10 / 12]), member_weights=np.array([1, 0]))
+    assert np.ravel(bounds) == pytest.approx([10 / 20, 18 / 20])

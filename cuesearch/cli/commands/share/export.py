@@ -18,7 +18,8 @@ app = typer.Typer()
 def export(
     data: options.DataArgument,
     reading: Annotated[
-        ReadOptions, options.OmittedOptions(("weights", "trials", "blocks_of", "with_training"))
+        ReadOptions,
+        options.OmittedOptions(("weights", "trials", "blocks_of", "with_training", "ignore_gaps")),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The new folder to write the export to.")] = Path(
         "cuesearch-dataset"

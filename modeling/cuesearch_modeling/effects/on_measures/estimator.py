@@ -1,8 +1,8 @@
 """The second stage: from people's scores on one measure to the mean at each level and each effect.
 
 Every rule on what an effect may be taken for is applied here, so tables, notes and sentences all agree. An
-interval is widened for timeouts and for unequal exclusions, and an effect is marked as confounded if the
-trials that it compares differ in something that changes the measure by itself.
+interval is widened for timeouts, missing trials and unequal exclusions. An effect is marked as confounded if
+the trials that it compares differ in something that changes the measure by itself.
 """
 
 import itertools
@@ -108,7 +108,7 @@ class MeasureEstimator:
         return replace(estimate, confounds=self._confounds(contrast))
 
     def _allowing_for_missing_data(self, observed: EffectEstimate, within_weights: Array) -> EffectEstimate:
-        """Return the estimate with an interval that allows for timeouts, and then for unequal exclusions."""
+        """Return the estimate with an interval that allows for timeouts, gaps and unequal exclusions."""
         contrast, estimate = observed.contrast, observed
         has_score = self._fits.identifies(within_weights)
         person_weights = self._between.person_weights(contrast, has_score)
@@ -116,7 +116,9 @@ class MeasureEstimator:
         is_compared = trial_weights != 0
         has_timeouts = bool(self._finished.is_unknown[is_compared].any())
         trimming = self._between.attrition.trimming(contrast, person_weights, has_score)
-        if not has_timeouts and not trimming:
+        missing_shares = self._trials.missing_shares
+        has_gaps = not self._measure.is_of_person and bool(missing_shares[is_compared].any())
+        if not (has_timeouts or has_gaps or trimming):
             return observed
 
         is_main_effect = len(contrast.term) == 1
@@ -127,6 +129,11 @@ class MeasureEstimator:
         if has_timeouts:
             lowest, highest = self._bound_tests(contrast, scores, added_variances=np.zeros(2))
             estimate = replace(estimate.widened(lowest, highest, MissingData.TIMEOUTS), cap=ranges.cap)
+        if has_gaps:
+            ranges = self._finished.with_missing_trials(ranges, missing_shares, self.bounds)
+            scores = self._extreme_scores(ranges, within_weights, adds=trial_weights > 0)
+            lowest, highest = self._bound_tests(contrast, scores, added_variances=np.zeros(2))
+            estimate = estimate.widened(lowest, highest, MissingData.GAPS)
         if trimming:
             lowest, highest = self._bound_tests(contrast, *trimming.apply(scores))
             estimate = estimate.widened(lowest, highest, MissingData.EXCLUSIONS)

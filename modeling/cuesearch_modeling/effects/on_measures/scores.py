@@ -48,6 +48,7 @@ class DesignTrials:
     Attributes:
         pairs: every trial with its person. An array with an entry for each trial has this order.
         timeout_indices: the indices in `pairs` of the trials that timed out.
+        missing_shares: for each trial, the `missing_shares` of its trial group.
         group_by_trial, person_by_group, cell_by_group: the indices that link trials, trial groups, people
             and design cells.
         matrix: the design matrix, with shape (trial group, coefficient). Its covariates are in standard
@@ -63,6 +64,7 @@ class DesignTrials:
         ]
         self.timeout_indices = [index for index, (_, trial) in enumerate(self.pairs) if trial.choice is None]
         self.group_by_trial = np.arange(len(groups)).repeat([len(group.trials) for group in groups])
+        self.missing_shares = np.array(design.missing_shares)[self.group_by_trial]
         self.person_by_group = np.array([group.person_index for group in groups])
         self.groups_by_person = [
             np.flatnonzero(self.person_by_group == index) for index in range(len(design.people))

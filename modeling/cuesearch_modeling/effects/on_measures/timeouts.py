@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.effects.on_measures.scores import DesignTrials
-from cuesearch_modeling.effects.trial_measures import TrialMeasure
+from cuesearch_modeling.effects.trial_measures import Bounds, TrialMeasure
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
 
 
@@ -58,3 +58,19 @@ class FinishedValues:
         if lost_by_ranges < lost_by_cap:
             return self.ranges
         return ValueRanges(np.minimum(lowest, cap), np.minimum(highest, cap), cap)
+
+    def with_missing_trials(self, ranges: ValueRanges, shares: Array, bounds: Bounds) -> ValueRanges:
+        """Return ranges in which each trial also stands for its share of those that a table lacks.
+
+        A missing trial may have had any value within the measure's `bounds`.
+        """
+        lowest, highest = bounds
+        if lowest == -np.inf:
+            lowest = np.nanmin(ranges.lowest)
+        if highest == np.inf:
+            highest = np.nanmax(ranges.highest) * (2 if self._is_duration else 1)
+        highest = min(highest, ranges.cap or np.inf)
+        return ranges._replace(
+            lowest=(1 - shares) * ranges.lowest + shares * lowest,
+            highest=(1 - shares) * ranges.highest + shares * highest,
+        )

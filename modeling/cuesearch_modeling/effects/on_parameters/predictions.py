@@ -60,7 +60,7 @@ class ParameterPredictions:
         overall = reported_parameters(members, self._linear_predictors({}))
         typical_values = {name: float(draws.mean()) for name, draws in overall.items() if draws is not None}
         trials = [group.trials for group in design.trial_groups]
-        self._timeouts = MemberTimeouts(members, trials, typical_values)
+        self._timeouts = MemberTimeouts(members, trials, typical_values, design.missing_shares)
 
     def effects(self) -> list[EffectEstimate]:
         """Return the estimate of each contrast, parameter by parameter."""

@@ -60,7 +60,8 @@ class ShareEffect:
         p_value: two-sided, and not corrected for those.
         compared: the shares of which it is the difference, among the `people` who have all of them. They are
             in the order of `Contrast.signed_points`: for a factor, the level and then the reference.
-        timeouts_decide: whether a change would be claimed if timeouts had nothing to do with strategy.
+        timeouts_decide: whether a change would be claimed if timeouts and missing trials had nothing to do
+            with strategy.
         exclusions_decide: whether one would be claimed if the levels' unequal exclusions were ignored.
     """
 
@@ -248,10 +249,11 @@ def _timeout_notes(design: EffectsDesign, effects: Sequence[ShareEffect]) -> lis
     notes = timeout_notes(design.people)
     in_doubt = dict.fromkeys(effect.contrast.name for effect in effects if effect.timeouts_decide)
     if in_doubt:
+        lost = "timed out or are missing" if design.has_gaps else "timed out"
         notes.append(
             caution(
                 f"For {listed(in_doubt)}, the finished trials differ in their strategies, but the trials "
-                "that timed out could explain that."
+                f"that {lost} could explain that."
             )
         )
     return notes

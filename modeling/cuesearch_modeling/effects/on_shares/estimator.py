@@ -31,8 +31,8 @@ class ShareSums:
 
     Attributes:
         estimate: supposes that timeouts have nothing to do with strategy.
-        bounds: the lowest and the highest that it would be if the timed-out trials had all gone one way. The
-            shape is (2, set).
+        bounds: the lowest and the highest that it would be if the timed-out and the missing trials had all
+            gone one way. The shape is (2, set).
         standard_errors, df: those of the bounds. They are NaN with too few people.
         scores: each person's own part, shape (person, set). It is NaN for those whom the regression lacks.
         people: how many of those with a score are in the design cells that the estimate draws on.
@@ -85,7 +85,11 @@ class ShareEstimator:
         self._values = self.fit.posteriors @ self._fitted_sets  # (person, trial, set)
         self._timed_out = evidence.timed_out
         self._attrition = Attrition(design)
-        self._may_fall, self._may_rise = _room_for_timeouts(self._values, evidence, label_sets)
+        fall, rise = _room_for_timeouts(self._values, evidence, label_sets)
+        # Each trial also stands for its part of the missing ones, which may have had any strategy.
+        missing = _missing_shares(design, evidence)[..., None]
+        self._may_fall = (1 - missing) * fall + missing * self._values
+        self._may_rise = (1 - missing) * rise + missing * (1 - self._values)
         self._information = _trial_information(self.fit.shares, evidence, label_sets)
 
     def mean_at(self, point: DesignPoint, among: Mask | None = None) -> ShareSums | None:
@@ -225,3 +229,16 @@ def _room_for_timeouts(values: Array, evidence: TrialEvidence, label_sets: Array
     outside = np.stack([likelihoods[..., ~members].max(axis=-1, initial=0) for members in is_member], axis=-1)
     fall, rise = timeout_room(values, inside, outside)
     return evidence.timed_out[..., None] * fall, evidence.timed_out[..., None] * rise
+
+
+def _missing_shares(design: EffectsDesign, evidence: TrialEvidence) -> Array:
+    """Return the design's `missing_shares` for each trial, shape (person, trial)."""
+    share_by_trial = {
+        (group.person_index, trial.number): share
+        for group, share in zip(design.trial_groups, design.missing_shares, strict=True)
+        for trial in group.trials
+    }
+    shares = np.zeros(evidence.timed_out.shape)
+    for person, trials in enumerate(evidence.trials):
+        shares[person, : len(trials)] = [share_by_trial[person, placed.trial.number] for placed in trials]
+    return shares

@@ -84,7 +84,9 @@ class ShareFinding:
         if not has_suggestive and self.largest_allowed_change < LARGE_CHANGE:
             return Conclusion.NONE_FOUND
         # At one of two levels, so many timeouts could hide a large change all by themselves.
-        has_many_timeouts = self.timeout_share >= LARGE_CHANGE / 2
+        has_many_timeouts = (
+            self.timeout_share + fmean(self.analysis.design.missing_shares) >= LARGE_CHANGE / 2
+        )
         return Conclusion.TOO_MANY_TIMEOUTS if has_many_timeouts else Conclusion.TOO_UNCERTAIN
 
     @property

@@ -141,6 +141,8 @@ def _describe_shares(study: Study, analyses: Sequence[AnalysisResult]) -> Iterat
     people = {person for finding in tested for person in finding.analysis.design.people}
     if any(trial.choice is None for person in people for trial in person.trials):
         yield "Intervals were widened to cover every possible outcome of the trials that timed out."
+    if any(finding.analysis.design.has_gaps for finding in tested):
+        yield "Trials that were missing from the data were treated as timeouts of which nothing is known."
 
 
 def _converged_designs(analysis: AnalysisResult) -> dict[str, EffectsDesign]:
@@ -251,6 +253,8 @@ def _describe_missing_data(estimates: Sequence[EffectEstimate]) -> Iterator[str]
     allowed = {missing for estimate in estimates for missing in estimate.allows_for}
     if MissingData.TIMEOUTS in allowed:
         yield "We widened these intervals to cover every possible outcome of the trials that timed out."
+    if MissingData.GAPS in allowed:
+        yield "The intervals cover every possible outcome of the trials that were missing from the data."
     if any(estimate.cap for estimate in estimates):
         yield "Response times were compared after capping them at the shortest deadline."
     if MissingData.EXCLUSIONS in allowed:
