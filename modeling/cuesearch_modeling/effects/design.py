@@ -22,6 +22,7 @@ from cuesearch_modeling.effects.terms import (
 from cuesearch_modeling.effects.variables import DesignPoint, Variable, VariableValue
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.strategies.cue_arrays import Array
+from cuesearch_shared.tables.table import column_key
 
 MAX_COEFFICIENTS = 64
 MAX_PERSONAL_COEFFICIENTS = 3000
@@ -131,9 +132,29 @@ class EffectsDesign:
         """Whether any of its trials are missing from a table."""
         return any(self.missing_shares)
 
-    def has_fixed_order(self, variable: Variable) -> bool:
+    def confounded_with_practice(self, term: Term) -> list[Variable]:
+        """Return those of a term's factors whose levels everybody had in one order.
+
+        Blocks and positions are that order itself. In an interaction with a factor between people, the groups
+        had the same practice.
+        """
+        if any(variable.is_factor and not variable.within for variable in term):
+            return []
+        return [variable for variable in term if variable in self._factors_in_fixed_order]
+
+    @cached_property
+    def _factors_in_fixed_order(self) -> list[Variable]:
+        return [
+            variable
+            for variable in self.within_variables
+            if variable.source
+            and column_key(variable.name) not in ("block", "position", "trial")
+            and self._has_fixed_order(variable)
+        ]
+
+    def _has_fixed_order(self, variable: Variable) -> bool:
         """Return whether everybody had a factor's levels one after the other, and in the same order."""
-        if not (variable.is_factor and variable.within):
+        if not variable.is_factor:
             return False
         orders = []
         for person in self.people:

@@ -78,3 +78,5 @@ BEST_CUE_LOSS = TrialAspect("how well the best cue does by itself", _best_cue_lo
 OPENING_COUNT = TrialAspect("the number of openings", lambda _, trial: trial.n_openings, is_amount=True)
 TIMEOUTS = TrialAspect("the share of timeouts", lambda _, trial: trial.choice is None, is_amount=True)
 GAPS = TrialAspect("the share of missing trials", lambda _, trial: len(trial.gaps), is_amount=True)
+# This can change any measure. It counts only where `EffectsDesign.confounded_with_practice` says so.
+PRACTICE = TrialAspect("the amount of practice", lambda _, trial: trial.number, is_amount=True)

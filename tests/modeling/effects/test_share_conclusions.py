@@ -184,3 +184,18 @@ def test_a_model_s_share_is_bounded_for_missing_trials():
     timeouts = MemberTimeouts([None, None], [[], []], {}, missing_shares=[0.4, 0])
     bounds = timeouts.bounds("phi_a", np.array([10 / 12]), member_weights=np.array([1, 0]))
     assert np.ravel(bounds) == pytest.approx([10 / 20, 18 / 20])
+
+
+@pytest.mark.parametrize(("factor", "is_balanced"), [("load", False), ("load", True), ("block", False)])
+def test_levels_in_one_order_confound_a_measure_with_practice(tmp_path, factor, is_balanced):
+    rows = []
+    for person in range(8):
+        for level, count in [("low", 3), ("high", 15)][:: -1 if is_balanced and person % 2 else 1]:
+            rows += mixed_trials(count + person % 3, participant=person, arm="xy"[person // 4], **{factor: level})
+    write(tmp_path, rows)
+    is_confounded = factor == "load" and not is_balanced
+    effects = cuesearch.measures(tmp_path, within=factor, between="arm", measures="n_searched").effects
+    assert list(effects["confounded_with"].fillna("")) == ["the amount of practice" * is_confounded, "", ""]
+    words = " ".join(invoke("measures", tmp_path, "--within", factor, "--measure", "n_searched").stdout.split())
+    assert ("differ in the amount of practice" in words) is is_confounded
+    assert ("cues opened was lower" in words) is not is_confounded

@@ -21,7 +21,7 @@ from cuesearch_modeling.effects.on_measures.scores import DesignTrials, PersonFi
 from cuesearch_modeling.effects.on_measures.timeouts import FinishedValues, ValueRanges
 from cuesearch_modeling.effects.t_tests import ALPHA, Regression, TTest, mean_t_test, t_test
 from cuesearch_modeling.effects.terms import Contrast
-from cuesearch_modeling.effects.trial_aspects import TrialAspect
+from cuesearch_modeling.effects.trial_aspects import PRACTICE, TrialAspect
 from cuesearch_modeling.effects.trial_measures import Bounds, TrialMeasure
 from cuesearch_shared.notes import explanation
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
@@ -165,10 +165,11 @@ class MeasureEstimator:
             for size in range(1, len(contrast.term) + 1)
             for variables in itertools.combinations(contrast.term, size)
         ]
+        aspects = list(self._measure.depends_on)
+        if self._trials.design.confounded_with_practice(contrast.term):
+            aspects.append(PRACTICE)
         return tuple(
-            aspect.words
-            for aspect in self._measure.depends_on
-            if any(self._differs_in(aspect, part) for part in parts)
+            aspect.words for aspect in aspects if any(self._differs_in(aspect, part) for part in parts)
         )
 
     def _differs_in(self, aspect: TrialAspect, contrast: Contrast) -> bool:

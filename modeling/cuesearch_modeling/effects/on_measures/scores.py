@@ -57,6 +57,7 @@ class DesignTrials:
     """
 
     def __init__(self, design: EffectsDesign) -> None:
+        self.design = design
         self.coding = CellMeansCoding.from_variables(design.within_variables)
         groups = design.trial_groups
         self.pairs = [

@@ -15,6 +15,8 @@ from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_parameters.fit import EffectsFit, fit_component
 from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.study_designs import StudyDesigns, build_designs
+from cuesearch_modeling.effects.terms import term_name
+from cuesearch_modeling.effects.trial_aspects import PRACTICE
 from cuesearch_modeling.effects.verdicts import with_verdicts
 from cuesearch_modeling.groups.failures import failure_notes, problem_column
 from cuesearch_modeling.groups.fit import ProgressCallback, ignore_progress
@@ -218,7 +220,12 @@ def _notes_on_fits(
 
 
 def _notes_on_design(design: EffectsDesign) -> Iterator[str]:
-    """Yield notes on how to read the effects of interacting variables and of covariates."""
+    """Yield notes on how to read the effects of confounded or interacting variables, and of covariates."""
+    for term in filter(design.confounded_with_practice, design.terms):
+        yield caution(
+            f"The effect of {term_name(term)} is confounded with {PRACTICE.words}, since everybody had the "
+            "levels in the same order."
+        )
     if any(len(term) > 1 for term in design.terms):
         yield explanation(
             "An effect is the average over the levels of what it interacts with, at a covariate's mean."

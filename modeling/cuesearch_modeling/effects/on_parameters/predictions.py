@@ -5,6 +5,7 @@ The reference level first matters here, so no fit depends on it.
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from cuesearch_modeling.effects.attrition import Attrition
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.estimates import EffectEstimate, LevelEstimate
 from cuesearch_modeling.effects.terms import Contrast, design_matrix, null_space_projector, term_contrasts
+from cuesearch_modeling.effects.trial_aspects import PRACTICE
 from cuesearch_modeling.effects.variables import DesignPoint, Variable, VariableValue
 from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
 from cuesearch_modeling.groups.model.parameters import on_linear_scale, reported_parameters, share_log_ratios
@@ -66,8 +68,11 @@ class ParameterPredictions:
         """Return the estimate of each contrast, parameter by parameter."""
         estimates: list[EffectEstimate] = []
         for term in self._design.terms:
+            confounds = (PRACTICE.words,) if self._design.confounded_with_practice(term) else ()
             for contrast in term_contrasts(term):
-                estimates += self._contrast_estimates(contrast)
+                estimates += [
+                    replace(each, confounds=confounds) for each in self._contrast_estimates(contrast)
+                ]
         return sorted(estimates, key=lambda estimate: self._reported_names.index(estimate.outcome))
 
     def levels(self) -> list[LevelEstimate]:

@@ -119,6 +119,11 @@ class ShareFinding:
         return list(dict.fromkeys(other.name for other in others if other not in self.term))
 
     @property
+    def confounded_with_practice(self) -> list[str]:
+        """The names of the term's factors whose effect practice could have made."""
+        return [factor.name for factor in self.analysis.design.confounded_with_practice(self.term)]
+
+    @property
     def has_two_levels(self) -> bool:
         """Whether the term is a single factor with two levels."""
         return len(self.term) == 1 and len(self.term[0].levels) == 2

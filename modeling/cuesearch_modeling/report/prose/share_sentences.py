@@ -74,7 +74,7 @@ def _headline(finding: ShareFinding) -> str:
         denial = f"the effect of {first} was not found to depend on {moderators}"
     else:
         along = _ALONG.get(finding.variable_names[0], f"with {first}")
-        is_cause = _is_manipulated(finding) and not _is_confounded_with_practice(finding)
+        is_cause = _is_manipulated(finding) and not finding.confounded_with_practice
         verb = "changed" if finding.term[0].within else "differed"
         claim = f"{first} changed how people decided" if is_cause else f"people's strategies {verb} {along}"
         denial = f"no change of strategy {along} was found"
@@ -101,12 +101,6 @@ def _is_manipulated(finding: ShareFinding) -> bool:
     return variable.is_factor and column_key(variable.name) in assigned
 
 
-def _is_confounded_with_practice(finding: ShareFinding) -> bool:
-    """Return whether a main effect's levels came in one order, unless that order is what it is about."""
-    variable, *others = finding.term
-    return not others and variable.name not in _ALONG and finding.analysis.design.has_fixed_order(variable)
-
-
 def finding_paragraph(finding: ShareFinding, names: StrategyNames, *, with_usage: bool) -> str:
     """Return a term's numbers: what changed or, without a change, how large a one the data still allow.
 
@@ -118,10 +112,10 @@ def finding_paragraph(finding: ShareFinding, names: StrategyNames, *, with_usage
     else:
         sentences = [_describe_usage_by_level(finding, names)] if with_usage else []
         sentences.append(_describe_no_claim(finding))
-    if finding.conclusion is Conclusion.CHANGED and _is_confounded_with_practice(finding):
+    if finding.conclusion is Conclusion.CHANGED and finding.confounded_with_practice:
         sentences.append(
-            f"Everybody had the levels of {finding.variable_names[0]} in the same order, so practice or "
-            "tiredness could have made this difference."
+            f"Everybody had the levels of {join_words(finding.confounded_with_practice)} in the same order, "
+            "so practice or tiredness could have made this difference."
         )
     if finding.moderators:
         sentences.append(
