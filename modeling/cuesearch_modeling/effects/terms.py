@@ -106,6 +106,11 @@ class Contrast:
         """The reference levels of its factors, such as "low:placebo", or "" if it has only covariates."""
         return ":".join(filter(None, self.references))
 
+    @property
+    def is_against_reference(self) -> bool:
+        """Whether it subtracts each factor's reference level, as the contrasts in tables do."""
+        return self.references == tuple(variable.reference for variable in self.term)
+
     def restricted_to(self, variables: Collection[Variable]) -> "Contrast":
         """Return the part of the contrast that concerns these variables, in their order."""
         term = tuple(variable for variable in variables if variable in self.term)

@@ -211,7 +211,7 @@ def _analyse_group(
             result.left_out.append(LeftOut(f"Effects on strategy in {in_quotes(group)}", str(error)))
             return
     # Opposite changes cancel out in the main effects, so a clear interaction is told even if nobody asked.
-    changed_terms = [effect.contrast.term for effect in shares.effects if effect.is_change]
+    changed_terms = [effect.contrast.term for effect in shares.pairwise_effects if effect.is_change]
     terms = {term_key(term): term for term in [*design.terms, *changed_terms]}
     result.findings += find_shares(label, shares, list(terms.values()))
 

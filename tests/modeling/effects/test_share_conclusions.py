@@ -1,5 +1,6 @@
 """Conclusions about strategy that the reference level, the order or a person's items must not decide."""
 
+import re
 from cuesearch_modeling.groups.timeouts import MemberTimeouts
 import numpy as np
 import pandas as pd
@@ -199,3 +200,19 @@ def test_levels_in_one_order_confound_a_measure_with_practice(tmp_path, factor, 
     words = " ".join(invoke("measures", tmp_path, "--within", factor, "--measure", "n_searched").stdout.split())
     assert ("differ in the amount of practice" in words) is is_confounded
     assert ("cues opened was lower" in words) is not is_confounded
+
+
+def test_a_conclusion_is_the_same_whichever_level_is_the_reference(tmp_path):
+    rows = [
+        row
+        for name, fewest in {"control": 6, "happy": 8, "sad": 4}.items()
+        for person in range(27)
+        for row in mixed_trials(fewest + person % 9, participant=f"{name}{person}", condition=name)
+    ]
+    write(tmp_path, rows)
+    for reference in ("control", "sad"):
+        options = ["--between", f"condition={reference}", "--measure", "used", "--measure", "n_searched"]
+        words = " ".join(invoke("measures", tmp_path, *options).stdout.split())
+        assert "People's strategies differed between the conditions." in words
+        assert re.search(r"(59|60)% of trials in condition “happy”|(59|60)% in condition “happy”", words)
+        assert re.search(r"the number of cues opened was (higher|lower)", words)

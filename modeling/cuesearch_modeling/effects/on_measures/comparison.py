@@ -1,7 +1,7 @@
 """One group's results on all the selected measures and shares."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding
 from cuesearch_modeling.effects.on_measures.estimator import BetweenPeople, MeasureEstimator
 from cuesearch_modeling.effects.on_measures.scores import DesignTrials, PersonScores
 from cuesearch_modeling.effects.on_shares.analysis import DesignTooLargeError, ShareAnalysis, analyse_shares
-from cuesearch_modeling.effects.terms import Contrast, term_contrasts
+from cuesearch_modeling.effects.terms import Contrast, pairwise_contrasts, term_contrasts
 from cuesearch_modeling.effects.trial_measures import Bounds, MeasureSelection
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.results.frames import Progress
@@ -42,6 +42,7 @@ class GroupComparison:
         effects: each contrast in each measure, unless nobody has a value at all of its levels.
         shares: the analysis of the strategies' shares, or None if none was selected or could be fitted.
         share_names: the `used_` shares that were selected.
+        estimators: by the measure's name, for contrasts that are not among the `effects`.
     """
 
     design: EffectsDesign
@@ -51,6 +52,17 @@ class GroupComparison:
     effects: Sequence[EffectEstimate]
     shares: ShareAnalysis | None
     share_names: Sequence[str]
+    estimators: Mapping[str, MeasureEstimator]
+
+    def other_pairs(self, measure: str, variable_names: Collection[str]) -> list[EffectEstimate]:
+        """Return the effects of the term with these variables, between levels other than the reference."""
+        return [
+            estimate
+            for term in self.design.terms
+            if {variable.name for variable in term} == set(variable_names)
+            for contrast in pairwise_contrasts(term)
+            if not contrast.is_against_reference and (estimate := self.estimators[measure].effect(contrast))
+        ]
 
     @property
     def trial_counts(self) -> Array:
@@ -84,8 +96,11 @@ def compare_group(design: EffectsDesign, selection: MeasureSelection, progress: 
     bounds: dict[str, Bounds] = {}
     levels: list[LevelEstimate] = []
     effects: list[EffectEstimate] = []
-    for name, measure in selection.trial_measures.items():
-        estimator = MeasureEstimator(name, measure, trials, between)
+    estimators = {
+        name: MeasureEstimator(name, measure, trials, between)
+        for name, measure in selection.trial_measures.items()
+    }
+    for name, estimator in estimators.items():
         scores[name], bounds[name] = estimator.scores, estimator.bounds
         levels += estimator.levels()
         effects += filter(None, map(estimator.effect, contrasts))
@@ -95,7 +110,7 @@ def compare_group(design: EffectsDesign, selection: MeasureSelection, progress: 
             shares = analyse_shares(design, progress)
         except DesignTooLargeError as error:
             warn(omission(str(error)))
-    return GroupComparison(design, scores, bounds, levels, effects, shares, selection.shares)
+    return GroupComparison(design, scores, bounds, levels, effects, shares, selection.shares, estimators)
 
 
 def contrasts_in_table_order(design: EffectsDesign) -> list[Contrast]:

@@ -73,13 +73,13 @@ class MarginalMeans:
         has_several = np.count_nonzero(has_value, axis=0) > 1
         return {levels: np.where(has_several, values, np.nan) for levels, values in values_by_levels.items()}
 
-    def paired_means(self, factor: Variable, level: str) -> PairedMeans | None:
-        """Return the means at a level and at the reference, among the people who have a value at both.
+    def paired_means(self, factor: Variable, level: str, reference: str) -> PairedMeans | None:
+        """Return the means at the two levels of a contrast, among the people who have a value at both.
 
         Returns None if nobody has both. Also returns None if everybody has, since the plain means then serve.
         """
         at_level = self.person_values({factor.name: level})
-        at_reference = self.person_values({factor.name: factor.reference})
+        at_reference = self.person_values({factor.name: reference})
         has_both = ~np.isnan(at_level) & ~np.isnan(at_reference)
         level_mean = self.group_mean(np.where(has_both, at_level, np.nan))
         reference_mean = self.group_mean(np.where(has_both, at_reference, np.nan))

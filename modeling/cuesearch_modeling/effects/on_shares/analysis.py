@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from cuesearch_modeling.effects.on_shares.estimator import ALPHA, ShareEstimator
 from cuesearch_modeling.effects.on_shares.evidence import gather_evidence
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet, label_classes
 from cuesearch_modeling.effects.on_shares.mixture import fit_mixture
-from cuesearch_modeling.effects.terms import Contrast, Term, column_count, pairwise_contrasts, term_contrasts
+from cuesearch_modeling.effects.terms import Contrast, column_count, pairwise_contrasts, term_contrasts
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import timeout_notes
 from cuesearch_modeling.results.bounded_estimate import BoundedEstimate
@@ -56,7 +57,8 @@ class ShareEffect:
     Attributes:
         effect: with its 95% interval, whose ends are NaN with too few people. The interval holds however
             the timed-out trials would have gone, and whoever was lost by unequal exclusions.
-        joint_interval: the same interval, widened for all of the analysis's sets of labels and contrasts.
+        joint_interval: the same interval, widened for all of the analysis's sets of labels and pairs of
+            levels.
         p_value: two-sided, and not corrected for those.
         compared: the shares of which it is the difference, among the `people` who have all of them. They are
             in the order of `Contrast.signed_points`: for a factor, the level and then the reference.
@@ -111,16 +113,20 @@ class ShareAnalysis:
         standing_in = [labels for labels, others in self.same_as.items() if label in others]
         return next(iter(own + standing_in), ())
 
-    def pairwise_differences(self, term: Term) -> list[tuple[LabelSet, ParameterEstimate]]:
-        """Return a term's effect on each set of labels, with its 95% interval, for all pairs of levels.
-
-        Two levels on opposite sides of the reference differ by more than either of their `effects`.
-        """
-        return [
-            (effect.labels, effect.effect)
+    @cached_property
+    def pairwise_effects(self) -> list[ShareEffect]:
+        """The `effects` between all pairs of levels. Conclusions rest on these, and so not on the reference."""
+        joint_alpha = _joint_alpha(self.design, self.label_sets)
+        between_other_levels = [
+            effect
+            for term in self.design.terms
             for contrast in pairwise_contrasts(term)
-            for effect in _contrast_effects(self.design, self.estimator, contrast, self.label_sets, ALPHA)
+            if not contrast.is_against_reference
+            for effect in _contrast_effects(
+                self.design, self.estimator, contrast, self.label_sets, joint_alpha
+            )
         ]
+        return [*self.effects, *between_other_levels]
 
     def shares_at(self, point: DesignPoint) -> dict[LabelSet, Share]:
         """Return each set's share at a point, or nothing if nobody has trials there.
@@ -155,15 +161,21 @@ def analyse_shares(design: EffectsDesign, progress: Progress = iter) -> ShareAna
     label_sets = classes.label_sets
     members = np.array([[label in labels for labels in label_sets] for label in evidence.labels], dtype=float)
     estimator = ShareEstimator(design, evidence, fit, members)
-    comparisons = len(label_sets) * sum(map(column_count, design.terms))
+    joint_alpha = _joint_alpha(design, label_sets)
     effects = [
         effect
         for term in design.terms
         for contrast in term_contrasts(term)
-        for effect in _contrast_effects(design, estimator, contrast, label_sets, ALPHA / comparisons)
+        for effect in _contrast_effects(design, estimator, contrast, label_sets, joint_alpha)
     ]
     notes = [*_notes_on_boards(design), *classes.notes, *_timeout_notes(design, effects)]
     return ShareAnalysis(design, label_sets, classes.same_as, effects, notes, estimator)
+
+
+def _joint_alpha(design: EffectsDesign, label_sets: Sequence[LabelSet]) -> float:
+    """Return Bonferroni's level for all sets of labels and all pairs of levels."""
+    pair_count = sum(1 for term in design.terms for _ in pairwise_contrasts(term))
+    return ALPHA / max(len(label_sets) * pair_count, 1)
 
 
 def _require_within_limits(design: EffectsDesign) -> None:

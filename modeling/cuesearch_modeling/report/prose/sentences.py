@@ -5,6 +5,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 
 from cuesearch_modeling.effects.estimates import EffectEstimate, MissingData
@@ -46,7 +47,7 @@ def evidence_strength(estimate: EffectEstimate, comparison_count: int) -> Eviden
 
 def strongest_evidence(summary: TermSummary, comparison_count: int) -> EvidenceStrength:
     """Return the strength of the firmest of a term's estimates."""
-    return max(evidence_strength(estimate, comparison_count) for estimate in summary.estimates)
+    return max(evidence_strength(estimate, comparison_count) for estimate in summary.pairwise_estimates)
 
 
 def count_comparisons(summaries: Sequence[TermSummary]) -> int:
@@ -54,7 +55,7 @@ def count_comparisons(summaries: Sequence[TermSummary]) -> int:
 
     There is no test where everybody's difference is 0.
     """
-    estimates = [estimate for summary in summaries for estimate in summary.estimates]
+    estimates = [estimate for summary in summaries for estimate in summary.pairwise_estimates]
     return sum(
         estimate.effect is not None and (estimate.has_interval or estimate.effect.mean != 0)
         for estimate in estimates
@@ -78,7 +79,7 @@ def term_sentences(
         moderators = _moderators(summary, others, comparison_count)
         if strength is EvidenceStrength.INCONCLUSIVE and not summary.is_from_model and not moderators:
             if summary.constant is None:
-                inconclusive[_explanations(summary.estimates)].append(summary)
+                inconclusive[_explanations(summary.pairwise_estimates)].append(summary)
             else:
                 constant.append(
                     f"{summary.outcome.subject} was {summary.outcome.format_value(summary.constant)}"
@@ -129,7 +130,7 @@ def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
     elif len(variable.levels) == 2:
         words = _describe_two_levels(summary, comparison_count)
     else:
-        words = _describe_many_levels(summary, comparison_count)
+        words = _describe_many_levels(_from_firmest_reference(summary, comparison_count), comparison_count)
     if summary.adjusted_for:
         words = f"adjusted for {join_words(summary.adjusted_for)}, {words}"
     if summary.unbalanced_factors:
@@ -169,6 +170,17 @@ def _describe_two_levels(summary: TermSummary, comparison_count: int) -> str:
     return f"{subject} {_claim(estimate, comparison_count)} {levels}: {numbers}."
 
 
+def _from_firmest_reference(summary: TermSummary, comparison_count: int) -> TermSummary:
+    """Return a factor's summary with the estimates against the first level that has the firmest claim.
+
+    That is the reference, unless two other levels differ more clearly than any does from it.
+    """
+    firmest = max(summary.pairwise_estimates, key=lambda each: evidence_strength(each, comparison_count))
+    references = firmest.contrast.references
+    estimates = [each for each in summary.pairwise_estimates if each.contrast.references == references]
+    return replace(summary, estimates=estimates, other_pairs=())
+
+
 def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
     """Return the claims on all levels of a factor, followed by the numbers for one of them.
 
@@ -177,7 +189,7 @@ def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
     """
     [factor] = summary.term
     subject = summary.outcome.subject
-    reference = name_levels(factor.name, [factor.reference])
+    reference = name_levels(factor.name, summary.estimates[0].contrast.references)
     claimed: list[EffectEstimate] = []
     levels_by_claim: dict[str, list[str]] = defaultdict(list)
     inconclusive_levels: list[str] = []
@@ -225,7 +237,7 @@ def _describe_interaction(summary: TermSummary, comparison_count: int) -> str:
         EvidenceStrength.INCONCLUSIVE: f"these data cannot tell whether {effect} depended on {moderators}",
     }
     words = words_by_strength[strongest_evidence(summary, comparison_count)]
-    estimates = summary.estimates
+    estimates = summary.pairwise_estimates
     if len(estimates) == 1:
         return f"{words} (interaction {_size(summary, estimates[0])})."
     excluding_zero = sum(not _is_inconclusive(estimate, comparison_count) for estimate in estimates)
@@ -251,8 +263,7 @@ def _means_and_size(summary: TermSummary, estimate: EffectEstimate) -> str:
     """Return words such as "4.20 s against 3.00 s (difference 1.20 s, 95% interval 1.00 to 1.40)"."""
     size = _size(summary, estimate)
     at_level = summary.means.get(estimate.contrast.levels)
-    [factor] = summary.term
-    at_reference = summary.means.get((factor.reference,))
+    at_reference = summary.means.get(estimate.contrast.references)
     if at_level is None or at_reference is None:
         return f"{_direction(estimate)} by {size}"
     size_name = "effect" if summary.is_from_model else "difference"

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from functools import cached_property
 from statistics import fmean
 
-from cuesearch_modeling.effects.on_shares.analysis import SMALLEST_CHANGE, ShareAnalysis, ShareEffect
+from cuesearch_modeling.effects.on_shares.analysis import ShareAnalysis, ShareEffect
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet
 from cuesearch_modeling.effects.terms import Term
 from cuesearch_modeling.effects.variables import Variable, VariableValue
@@ -56,13 +56,8 @@ class ShareFinding:
 
     @cached_property
     def effects(self) -> list[ShareEffect]:
-        return [effect for effect in self.analysis.effects if effect.contrast.term == self.term]
-
-    @cached_property
-    def _differences(self) -> list[tuple[LabelSet, ParameterEstimate]]:
-        """The effects between any two levels that have an interval. To deny a change is to deny all these."""
-        differences = self.analysis.pairwise_differences(self.term)
-        return [(labels, difference) for labels, difference in differences if not math.isnan(difference.low)]
+        """The term's effects between all pairs of levels, with those against the reference first."""
+        return [effect for effect in self.analysis.pairwise_effects if effect.contrast.term == self.term]
 
     @cached_property
     def conclusion(self) -> Conclusion:
@@ -80,7 +75,7 @@ class ShareFinding:
         if len(used) == 1 and len(used[0]) > 1:
             return Conclusion.STRATEGIES_LOOK_ALIKE
         # "No change was found" would mislead beside a plain interval that leaves out all small changes.
-        has_suggestive = any(max(each.low, -each.high) > SMALLEST_CHANGE for _, each in self._differences)
+        has_suggestive = any(effect.is_change_before_correction for effect in self.effects)
         if not has_suggestive and self.largest_allowed_change < LARGE_CHANGE:
             return Conclusion.NONE_FOUND
         # At one of two levels, so many timeouts could hide a large change all by themselves.
@@ -101,8 +96,8 @@ class ShareFinding:
         Any other strategy could gain only what those lose.
         """
         used = used_sets(list(self.shares.values()))
-        of_used = [(labels, difference) for labels, difference in self._differences if labels in used]
-        return max(max(-each.low, each.high) for _, each in of_used or self._differences)
+        of_used = [effect for effect in self.effects if effect.labels in used]
+        return max(max(-each.effect.low, each.effect.high) for each in of_used or self.effects)
 
     @property
     def changed_sets(self) -> list[LabelSet]:
@@ -114,7 +109,7 @@ class ShareFinding:
     @property
     def moderators(self) -> list[str]:
         """The names of the other variables on which this term's effect depends."""
-        terms = [effect.contrast.term for effect in self.analysis.effects if effect.is_change]
+        terms = [effect.contrast.term for effect in self.analysis.pairwise_effects if effect.is_change]
         others = [other for term in terms if set(term) > set(self.term) for other in term]
         return list(dict.fromkeys(other.name for other in others if other not in self.term))
 

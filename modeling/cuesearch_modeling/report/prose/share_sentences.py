@@ -18,7 +18,7 @@ from cuesearch_modeling.report.formatting import (
     join_words,
     name_groups,
 )
-from cuesearch_modeling.report.prose.levels import at_levels, at_value, name_levels
+from cuesearch_modeling.report.prose.levels import at_levels, at_value
 from cuesearch_modeling.report.prose.sentences import on_ranges
 from cuesearch_modeling.report.prose.share_findings import (
     MAX_SETS_NAMED,
@@ -176,10 +176,7 @@ def _describe_changes(finding: ShareFinding, names: StrategyNames, *, with_usage
     changed = finding.changed_sets
     most_used = used_sets(list(finding.shares.values()))
     named = changed[:MAX_SETS_NAMED]
-    changes_by_set = {
-        labels: [effect for effect in finding.effects if effect.labels == labels and effect.is_change]
-        for labels in named
-    }
+    changes_by_set = {labels: _changes_from_one_level(finding, labels) for labels in named}
     # The two largest changes are often one strategy giving way to another, and then the rise comes first.
     named[:2] = sorted(named[:2], key=lambda labels: changes_by_set[labels][-1].effect.mean < 0)
     for labels in named:
@@ -194,6 +191,12 @@ def _describe_changes(finding: ShareFinding, names: StrategyNames, *, with_usage
         )
 
 
+def _changes_from_one_level(finding: ShareFinding, labels: LabelSet) -> list[ShareEffect]:
+    """Return a strategy's changes from the reference or, without any, from the first level that has some."""
+    changes = [effect for effect in finding.effects if effect.labels == labels and effect.is_change]
+    return [effect for effect in changes if effect.contrast.references == changes[0].contrast.references]
+
+
 def _describe_main_effect(finding: ShareFinding, changes: Sequence[ShareEffect], strategy: str) -> str:
     """Return the sentence on one strategy.
 
@@ -202,7 +205,7 @@ def _describe_main_effect(finding: ShareFinding, changes: Sequence[ShareEffect],
     """
     [variable] = finding.term
     example = changes[-1]
-    level, reference = _compared_values(variable, example.contrast.levels[0])
+    level, reference = _compared_values(variable, *example.contrast.levels, *example.contrast.references)
     if variable.is_factor:  # among the people who have both levels, as the interval is
         at_level, at_reference = example.compared
     else:
@@ -227,7 +230,9 @@ def _describe_interaction(finding: ShareFinding, changes: Sequence[ShareEffect],
     if len(finding.term) > 2:
         return f"This interaction is in the use of {strategy} ({_interval(finding, example)})."
     first, second = finding.term
-    (level, reference), moderator_values = map(_compared_values, finding.term, example.contrast.levels)
+    (level, reference), moderator_values = map(
+        _compared_values, finding.term, example.contrast.levels, example.contrast.references
+    )
     [high, low], [other_high, other_low] = (
         [_share(finding.shares[value, moderator][example.labels]) for value in (level, reference)]
         for moderator in moderator_values
@@ -240,10 +245,10 @@ def _describe_interaction(finding: ShareFinding, changes: Sequence[ShareEffect],
     )
 
 
-def _compared_values(variable: Variable, level: str) -> tuple[VariableValue, VariableValue]:
-    """Return a level and the reference, or a covariate's highest and lowest value that is shown."""
+def _compared_values(variable: Variable, level: str, reference: str) -> tuple[VariableValue, VariableValue]:
+    """Return the two levels of a contrast, or a covariate's highest and lowest value that is shown."""
     values = shown_values(variable)
-    return level or values[-1], values[0]
+    return level or values[-1], reference or values[0]
 
 
 def _interval(finding: ShareFinding, effect: ShareEffect) -> str:
@@ -316,7 +321,7 @@ def _describe_possible_change(finding: ShareFinding, effects: Sequence[ShareEffe
         claim = f"There may be an interaction in the use of {strategy}"
     else:
         [variable] = finding.term
-        level, reference = _compared_values(variable, example.contrast.levels[0])
+        level, reference = _compared_values(variable, *example.contrast.levels, *example.contrast.references)
         direction = "more" if example.effect.mean > 0 else "less"
         claim = (
             f"They may have used {strategy} {direction} {at_value(variable, level)} than "
@@ -367,7 +372,4 @@ def _describe_no_claim(finding: ShareFinding) -> str:
     )
     if finding.conclusion is Conclusion.NONE_FOUND:
         return capitalized(allowed)
-    [first, *others] = finding.term
-    has_untested_pairs = not others and len(first.levels) > 2
-    tested = f" from {name_levels(first.name, [first.reference])}" if has_untested_pairs else ""
-    return f"No difference{tested} is clear enough to count as a change, but {allowed}"
+    return f"No difference is clear enough to count as a change, but {allowed}"

@@ -48,6 +48,7 @@ class TermSummary:
         paired_means: for a contrast whose two levels not everybody has, the means of those who do.
         reduced_samples: for a contrast from which a covariate leaves some people out, how many remain.
         constant: a measure's value, if everybody has the same at every level.
+        other_pairs: a measure's estimates between levels other than the reference.
     """
 
     group: str
@@ -64,6 +65,12 @@ class TermSummary:
     paired_means: Mapping[Contrast, PairedMeans] = field(default_factory=dict)
     reduced_samples: Mapping[Contrast, int] = field(default_factory=dict)
     constant: float | None = None
+    other_pairs: Sequence[EffectEstimate] = ()
+
+    @property
+    def pairwise_estimates(self) -> list[EffectEstimate]:
+        """The `estimates` and the `other_pairs`. Conclusions rest on these, and so not on the reference."""
+        return [*self.estimates, *self.other_pairs]
 
     @property
     def is_from_model(self) -> bool:
@@ -76,7 +83,8 @@ class TermSummary:
     def unconfounded(self) -> "TermSummary | None":
         """Return the summary with only the estimates that are not confounded, or None if all are."""
         estimates = [estimate for estimate in self.estimates if not estimate.confounds]
-        return replace(self, estimates=estimates) if estimates else None
+        other_pairs = [estimate for estimate in self.other_pairs if not estimate.confounds]
+        return replace(self, estimates=estimates, other_pairs=other_pairs) if estimates else None
 
 
 def group_label(group: str, people: Sequence[Participant]) -> str:
@@ -147,6 +155,7 @@ class _MeasureSummarizer:
         self._group = group
         self._design = design
         self._outcome = outcome
+        self._comparison = comparison
         self._bounds = comparison.bounds[outcome.name]
         person_means = list(comparison.person_means(outcome.name))
         self._marginal_means = MarginalMeans(design, person_means, self._bounds)
@@ -172,6 +181,7 @@ class _MeasureSummarizer:
             estimates=estimates,
             reduced_samples=reduced_samples,
             constant=self._constant,
+            other_pairs=self._other_pairs(term),
         )
         if all(variable.is_factor for variable in term):
             return self._with_level_means(summary)
@@ -188,6 +198,9 @@ class _MeasureSummarizer:
             if estimate := self._estimates_by_name.get(contrast.restricted_to(comparison_order).name):
                 estimates.append(replace(estimate, contrast=contrast))
         return estimates
+
+    def _other_pairs(self, term: Term) -> list[EffectEstimate]:
+        return self._comparison.other_pairs(self._outcome.name, [variable.name for variable in term])
 
     def _reduced_samples(self, term: Term, estimates: Sequence[EffectEstimate]) -> dict[Contrast, int]:
         """Return the number of people in each contrast whose t-test has fewer than the whole design.
@@ -224,21 +237,20 @@ class _MeasureSummarizer:
             adjusted_for=[variable.name for variable in adjusting if not variable.is_factor],
             unbalanced_factors=self._unbalanced_factors(term),
             interaction_p_values=self._interaction_p_values(term),
-            paired_means=self._paired_means(term),
+            paired_means=self._paired_means(summary),
         )
 
-    def _paired_means(self, term: Term) -> dict[Contrast, PairedMeans]:
+    def _paired_means(self, summary: TermSummary) -> dict[Contrast, PairedMeans]:
         """Return the means of the people who have both levels, for each contrast where not everybody has.
 
         It is empty unless the term is a single factor within people.
         """
-        factor, *other_factors = term
+        factor, *other_factors = summary.term
         if other_factors or not factor.within:
             return {}
         by_contrast = {}
-        for contrast in term_contrasts(term):
-            [level] = contrast.levels
-            if means := self._marginal_means.paired_means(factor, level):
+        for contrast in (estimate.contrast for estimate in summary.pairwise_estimates):
+            if means := self._marginal_means.paired_means(factor, *contrast.levels, *contrast.references):
                 by_contrast[contrast] = means
         return by_contrast
 
@@ -256,7 +268,11 @@ class _MeasureSummarizer:
         """Return the smallest p value of the term's interaction with each other factor, asked for or not."""
         return {
             other.name: min(
-                (estimate.p_value for estimate in self._estimates((*term, other)) if not estimate.confounds),
+                (
+                    estimate.p_value
+                    for estimate in (*self._estimates((*term, other)), *self._other_pairs((*term, other)))
+                    if not estimate.confounds
+                ),
                 default=1.0,
             )
             for other in self._design.variables

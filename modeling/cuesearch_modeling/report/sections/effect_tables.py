@@ -74,11 +74,15 @@ def model_table(model: str, analyses: Sequence[AnalysisResult]) -> Iterator[Repo
 
 
 def _share_rows(finding: ShareFinding) -> Iterator[list[str]]:
-    """Yield a row for each contrast in each strategy that was used, or that a sentence rests on."""
+    """Yield a row for each contrast in each strategy that was used, or that a sentence rests on.
+
+    Two levels other than the reference have a row only if they may differ.
+    """
     quoted_sets = finding.changed_sets
     for labels in dict.fromkeys([*used_sets(list(finding.shares.values())), *quoted_sets]):
         for effect in finding.effects:
-            if effect.labels == labels:
+            is_shown = effect.contrast.is_against_reference or effect.is_change_before_correction
+            if effect.labels == labels and is_shown:
                 size = effect.effect
                 yield [
                     finding.group or "all",
@@ -103,8 +107,10 @@ def _points_interval(low: float, high: float) -> str:
 def _comparison(contrast: Contrast) -> str:
     """Return words such as "pressure: high − low", joined by × for an interaction."""
     parts = [
-        f"{variable.name}: {level} − {variable.reference}" if level else f"{variable.name}: 1 SD"
-        for variable, level in zip(contrast.term, contrast.levels, strict=True)
+        f"{variable.name}: {level} − {reference}" if level else f"{variable.name}: 1 SD"
+        for variable, level, reference in zip(
+            contrast.term, contrast.levels, contrast.references, strict=True
+        )
     ]
     return " × ".join(parts)
 

@@ -133,8 +133,8 @@ def _describe_shares(study: Study, analyses: Sequence[AnalysisResult]) -> Iterat
     yield (
         f"Effects of {terms} are differences in the mean share, with the participant as the unit. We state a "
         "change of strategy only where its 95% interval, after a Bonferroni adjustment for the number of "
-        f"strategies and contrasts, lay wholly beyond ±{100 * SMALLEST_CHANGE:g} percentage points; the "
-        "intervals given are not adjusted."
+        f"strategies and pairwise contrasts, lay wholly beyond ±{100 * SMALLEST_CHANGE:g} percentage "
+        "points; the intervals given are not adjusted."
     )
     if any(len(labels) > 1 for finding in tested for labels in finding.analysis.label_sets):
         yield "Strategies that the items of some level could not separate were compared as their sum."
