@@ -4,6 +4,7 @@ import pytest
 
 import cuesearch
 from cuesearch_modeling.data.searches import consulted_cues
+from cuesearch_modeling.models.searches import read_searches
 
 # A and B tie on the rent, where less is better. B wins on the size.
 ITEM = "600,40,1,600,50,0,800,60,1"
@@ -38,3 +39,17 @@ def test_take_the_best_may_skip_beaten_options(tmp_path):
     assert cuesearch.fit(study, ["order:weighted"]).order_slip.item() < 0.05
     matches = cuesearch.correspondence(study).set_index("model").loc["ttb"]
     assert (matches["search"], matches["stop"]) == (1, 1)
+
+
+def test_a_weighted_sum_does_not_use_a_value_that_stayed_hidden(tmp_path):
+    """The first two trials differ only in C's size, which is never opened."""
+    (tmp_path / "cues.csv").write_text("cue,weight\nrent,1.1\nsize,1\nlift,0.5\n")
+    values = ",".join(f"{letter}_{cue}" for letter in "abc" for cue in ("rent", "size", "lift"))
+    rows = [f"p,10,1,1,10,2,0,9,{size},0,B,{RENTS};A:size;B:size\n" for size in (0, 10)] + [
+        "p,0,0,1,5,0,0,0,0,0,B,A:lift\n"
+    ]
+    (tmp_path / "trials.csv").write_text(f"participant,{values},choice,searched\n{''.join(rows)}")
+    (person,) = cuesearch.load(tmp_path).participants
+    small, large, _ = read_searches(person.task, person.trials)
+    assert small.by_sum == large.by_sum == [False, True, False]
+    assert small.leads == pytest.approx(large.leads)
