@@ -218,6 +218,8 @@ def classify(
             side of it. `p_switched` needs enough trials on both sides, so it can be lower.
         switch_trial, switch_trial_sd: If there was such a change, the estimate of the first trial after it,
             and the standard deviation of that estimate.
+        switch_from_same_as, switch_to_same_as: Other labels that this design cannot tell from the most
+            probable one on that side of the change.
         switch_from, switch_to: The label, or family of labels, before and after that change. Each is
             "undecided" unless its probability, given a change, is at least 0.9. Each has its own
             `_most_probable` and `_probability`.

@@ -15,7 +15,14 @@ from cuesearch_shared.notes import caution, explanation
 from cuesearch_shared.protocol.labels import NO_TRIALS, SWITCHED, UNDECIDED
 from cuesearch_shared.strategies.built_in import strategies_by_name
 from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
-from cuesearch_shared.wire.headline import Headline, labels_in_brief, posterior_headline, rounded_probability
+from cuesearch_shared.wire.headline import (
+    Headline,
+    describe_sides,
+    labels_in_brief,
+    posterior_headline,
+    rounded_probability,
+    same_as_suffix,
+)
 
 CSV_HINT = explanation("--format csv gives every column.")
 _GAMBLE_LABELS = {one.label for one in strategies_by_name((), for_gambles=True).values() if one.needs_gambles}
@@ -73,7 +80,12 @@ def _headline_in(row: dict[Any, Any]) -> Headline:
         before_probability=row["switch_from_probability"],
         after_probability=row["switch_to_probability"],
     )
-    return posterior_headline(posterior, switch=switch)
+    same_as = {
+        side.best: row[column].split(";")
+        for side, column in zip(switch.sides, ("switch_from_same_as", "switch_to_same_as"), strict=True)
+        if row[column]
+    }
+    return posterior_headline(posterior, sides=describe_sides(switch, same_as))
 
 
 def _choices_only_in(row: dict[Any, Any]) -> str:
@@ -83,7 +95,7 @@ def _choices_only_in(row: dict[Any, Any]) -> str:
     verdict, same_as = row["choices_only"], row["choices_only_same_as"]
     if verdict == UNDECIDED or not same_as:
         return str(verdict)
-    return f"{verdict} (same as {labels_in_brief(same_as.split(';'))})"
+    return f"{verdict}{same_as_suffix(same_as.split(';'))}"
 
 
 def informative_columns(frame: pd.DataFrame) -> list[str]:

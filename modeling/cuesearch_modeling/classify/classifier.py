@@ -139,6 +139,7 @@ class Classifier:
             words=self._words.get(strategy.verdict, ""),
             same_as=hypotheses.same_as.get(strategy.best, ()),
             choices_only_same_as=self.choices.hypotheses.same_as.get(choices_only.best, ()),
+            same_as_by_label=hypotheses.same_as,
             evidence=self._evidence_names,
             curvature=self._curvature.estimate() if self._curvature and has_curvature else None,
         )

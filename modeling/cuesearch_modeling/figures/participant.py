@@ -31,7 +31,7 @@ from cuesearch_modeling.figures.style import (
 from cuesearch_shared.protocol.labels import DECISIVE
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.wire.classification import Classification, ParameterEstimate, StrategySwitch
-from cuesearch_shared.wire.headline import largest_first
+from cuesearch_shared.wire.headline import by_title, largest_first
 
 MIN_PROBABILITY_DRAWN = 0.25  # a strategy that never gets this probable is in neither the band nor the lines
 PARAMETER_DESCRIPTIONS = {
@@ -113,10 +113,12 @@ def strategy_over_trials_figure(
         band.draw_line([(x, 0), (x, band.height)], TEXT_COLOUR, dashes="6 3")
         band.draw_text(x, -7, "switch", "middle")
     band.extend_bounds([(0, -14)])  # room for that word, so that nothing moves when it appears
+    same_as = history[-1].same_as_by_label if history else {}
     if for_print:
-        band_legend, line_legend = draw_legend(band_colours, lines.width), draw_legend(styles, lines.width)
+        band_legend = draw_legend(by_title(band_colours, same_as), lines.width)
+        line_legend = draw_legend(by_title(styles, same_as), lines.width)
         return stack_vertically([band_legend, band, line_legend, lines], gap=5)
-    legend = draw_legend(select_colours([*band_colours, *curves], palette), lines.width)
+    legend = draw_legend(by_title(select_colours([*band_colours, *curves], palette), same_as), lines.width)
     return stack_vertically([legend, band, lines], gap=2)
 
 

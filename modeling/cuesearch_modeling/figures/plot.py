@@ -132,7 +132,7 @@ def draw_legend(entries: Mapping[str, str] | Mapping[str, LineStyle], width: flo
     """
     legend = Drawing("legend")
     x, y = 0.0, 0.0
-    for name, label in shorten_labels(entries, max(width / 2, _MIN_LEGEND_LABEL_WIDTH)).items():
+    for name, label in shorten_labels(entries, max(0.75 * width, _MIN_LEGEND_LABEL_WIDTH)).items():
         entry = entries[name]
         swatch_width = 3 * _SWATCH_SIZE if isinstance(entry, LineStyle) else _SWATCH_SIZE
         entry_width = swatch_width + 4 + text_width(label)

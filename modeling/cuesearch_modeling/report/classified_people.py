@@ -1,6 +1,7 @@
 """Everyone's classification, and the helpers that the sections share for showing classified people."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
@@ -11,7 +12,7 @@ from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.protocol.labels import SWITCHED
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.wire.classification import Classification, StrategySwitch
-from cuesearch_shared.wire.headline import TrialLabel, trial_label
+from cuesearch_shared.wire.headline import SameAs, TrialLabel, trial_label
 
 # The classification after each participant's last trial. Someone without a trial is not in it.
 type ClassificationByPerson = Mapping[Participant, Classification]
@@ -84,3 +85,12 @@ def report_palette(results: ClassificationByPerson) -> Palette:
     """Return the strategies' colours. Everyone was classified with the same strategies, so anyone's serve."""
     anyone = next(iter(results))
     return strategy_palette(anyone.task.user_strategies)
+
+
+def joint_same_as(results: Iterable[Classification]) -> SameAs:
+    """Return the labels for which each label stands on any of these people's items, for a shared legend."""
+    same_as: dict[str, list[str]] = defaultdict(list)
+    for result in results:
+        for label, others in result.same_as_by_label.items():
+            same_as[label] += [other for other in others if other not in same_as[label]]
+    return dict(same_as)

@@ -157,6 +157,7 @@ class Classification(Struct, frozen=True, kw_only=True):
         evidence: What `strategy` rests on. It is "clicks", which include the choices, or else "choices", with
             "times" and "confidence" if those were used.
         curvature: The exponent of the utility, for someone who went by expected value on most trials.
+        same_as_by_label: For each label that stands for others too, those others.
     """
 
     trials: int
@@ -184,6 +185,7 @@ class Classification(Struct, frozen=True, kw_only=True):
     choices_only_same_as: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     curvature: ParameterEstimate | None = None
+    same_as_by_label: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def goes_beyond_choices(self) -> bool:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Struct
 
 from cuesearch_shared.protocol.labels import DECISIVE, SWITCHED, UNDECIDED
-from cuesearch_shared.strategies.built_in import GUESSING
+from cuesearch_shared.strategies.built_in import GUESSING, WEIGHTED_ADDITIVE
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, StrategySwitch
+
+type SameAs = Mapping[str, Sequence[str]]  # for each label that stands for others too, those others
 
 _MAX_LABELS_IN_BRIEF = 2
 _FLAGS_OF_GUESSING = ("blind", "one side", "fast")
@@ -58,15 +60,13 @@ class Headline(Struct, frozen=True, kw_only=True):
         return f"{words}, {self.caveat}" if self.caveat else words
 
 
-def posterior_headline(
-    posterior: LabelPosterior, same_as: Sequence[str] = (), switch: StrategySwitch | None = None
-) -> Headline:
-    """Return the headline on one question. `switch` gives the detail of the verdict "switched"."""
+def posterior_headline(posterior: LabelPosterior, same_as: Sequence[str] = (), sides: str = "") -> Headline:
+    """Return the headline on one question. `sides` is the detail of the verdict "switched"."""
     detail = ""
     if not posterior.decided:
         detail = f"{leading_answer(posterior)}?"
-    elif switch and posterior.verdict == SWITCHED:
-        detail = describe_sides(switch)
+    elif posterior.verdict == SWITCHED:
+        detail = sides
     caveat = f"which these items cannot tell from {labels_in_brief(same_as)}" if same_as else ""
     return Headline(
         verdict=posterior.verdict, probability=posterior.probability, detail=detail, caveat=caveat
@@ -75,7 +75,8 @@ def posterior_headline(
 
 def strategy_headline(result: Classification) -> Headline:
     """Return the headline on a person's strategy."""
-    return posterior_headline(result.strategy, result.same_as, result.switch)
+    sides = describe_sides(result.switch, result.same_as_by_label) if result.switch else ""
+    return posterior_headline(result.strategy, result.same_as, sides)
 
 
 def choices_only_headline(result: Classification) -> Headline:
@@ -111,16 +112,45 @@ def same_as_note(result: Classification) -> str:
 def labels_in_brief(labels: Sequence[str]) -> str:
     """Return a few labels by name, and more by their number. `same_as_note` names them all.
 
-    A label with a comma stands in quotes, so that it does not read as two.
+    A label with a comma stands in quotes, so that it does not read as two. Weighted additive is always
+    named, since a reader would otherwise conclude that nobody weighed.
     """
+    if len(labels) > _MAX_LABELS_IN_BRIEF and WEIGHTED_ADDITIVE.label in labels:
+        return f"{WEIGHTED_ADDITIVE.label} or {len(labels) - 1} others"
     if len(labels) > _MAX_LABELS_IN_BRIEF:
         return f"{len(labels)} other strategies"
     return " or ".join(f"“{label}”" if "," in label else label for label in labels)
 
 
-def describe_sides(switch: StrategySwitch) -> str:
+def same_as_suffix(others: Sequence[str]) -> str:
+    """Return what follows a label that stands for `others` too, such as " (same as tallying)", or ""."""
+    return f" (same as {labels_in_brief(others)})" if others else ""
+
+
+def label_title(label: str, same_as: SameAs) -> str:
+    """Return a label with those for which it stands: "tallying (same as weighted additive)"."""
+    return label + same_as_suffix(same_as.get(label, ()))
+
+
+def by_title[Value](by_label: Mapping[str, Value], same_as: SameAs) -> dict[str, Value]:
+    """Return the same values, each by its `label_title`."""
+    return {label_title(label, same_as): value for label, value in by_label.items()}
+
+
+def side_titles(switch: StrategySwitch, same_as: SameAs) -> list[str]:
+    """Return the two sides of a switch, each with the labels for which it stands."""
+    return [f"{side}{same_as_suffix(same_as.get(side.best, ()))}" for side in switch.sides]
+
+
+def latest_trial_title(result: Classification) -> str:
+    """Return the most probable label of the latest trial, or all that are tied, as titles."""
+    leaders = result.now.leaders if result.now else ()
+    return " or ".join(label_title(label, result.same_as_by_label) for label in leaders)
+
+
+def describe_sides(switch: StrategySwitch, same_as: SameAs) -> str:
     """Return words such as "from all cues to guessing?". A side that is undecided has a question mark."""
-    before, after = switch.sides
+    before, after = side_titles(switch, same_as)
     return f"from {before} to {after}"
 
 

@@ -343,3 +343,18 @@ def test_counted_validities_that_rank_the_cues_differently_make_no_change_of_ord
         words = printed(tmp_path / data, "--between", "condition", "--measure", "used")
         assert "People's strategies differed" not in words
         assert ("used_take_the_best_or_one_reason" in words) != are_stated
+
+
+def test_every_table_and_legend_of_people_says_that_tallying_stands_for_weighing(tmp_path):
+    items = [signs for signs in ITEMS if sum(signs)] * 2
+    rows = [
+        {"participant": person} | trial(signs, stops_at_first=person == 0 and number >= len(items) / 2)
+        for person in range(3)
+        for number, signs in enumerate(items)
+    ]
+    data, title = write(tmp_path, rows), "tallying (same as weighted additive"
+    report = report_of(data, tmp_path)
+    texts = [element.text for tag in ("th", "td", "text") for element in report.select(tag)]
+    assert sum(title in text for text in texts) >= 7
+    assert texts.count("tallying") == 1  # in the table of meanings
+    assert f"from {title}" in " ".join(invoke("classify", data).stdout.split())

@@ -60,7 +60,8 @@ def verdict_flags(result: Classification) -> Iterator[tuple[str, str]]:
     """Yield the short name and the sentence of each flag that the verdict itself raises."""
     switch, verdict, by_choices = result.switch, result.strategy.verdict, result.choices_only.verdict
     if switch and switch.probability >= DECISIVE:
-        yield "switch", f"Changed {describe_sides(switch)} at {describe_switch_trial(switch)}."
+        sides = describe_sides(switch, result.same_as_by_label)
+        yield "switch", f"Changed {sides} at {describe_switch_trial(switch)}."
     if verdict == NONE_OF_THESE:
         yield "bad fit", "None of the named strategies explains what this person did."
     # Choices alone cannot show how much was opened, so only the labels that they can give can disagree.

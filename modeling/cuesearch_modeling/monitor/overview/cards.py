@@ -25,7 +25,7 @@ from cuesearch_shared.wire.headline import (
     TrialLabel,
     choices_only_headline,
     decisive_switch,
-    leading_answer,
+    latest_trial_title,
     signs_of_guessing,
     strategy_headline,
 )
@@ -262,7 +262,7 @@ def add_classification(
         card,
         accuracy=result.accuracy,
         strategy=strategy_headline(result),
-        now=Headline(verdict=leading_answer(now), probability=now.probability) if now else None,
+        now=Headline(verdict=latest_trial_title(result), probability=now.probability) if now else None,
         band=label_runs(trial_labels),
         answers=answers,
         switch=decisive_switch(result),

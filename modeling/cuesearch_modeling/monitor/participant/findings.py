@@ -129,7 +129,7 @@ def _describe_hindsight(result: Classification, final: Classification) -> str:
         return ""
     sentences = ["As known at this trial."]
     if switch := decisive_switch(final):
-        sides = describe_sides(switch)
+        sides = describe_sides(switch, result.same_as_by_label)
         sentences.append(f"The whole session shows a switch at {describe_switch_trial(switch)}, {sides}.")
         if not decisive_switch(result):
             sentences.append("It takes later trials to see that.")

@@ -11,6 +11,7 @@ from cuesearch_modeling.figures.participant import PARAMETER_DESCRIPTIONS
 from cuesearch_modeling.figures.study import stacked_strategies_figure
 from cuesearch_modeling.report.classified_people import (
     ClassificationByPerson,
+    joint_same_as,
     marked_id,
     report_palette,
     split_at_switch,
@@ -20,6 +21,7 @@ from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportT
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.wire.classification import ParameterEstimate
 from cuesearch_shared.wire.headline import (
+    by_title,
     choices_only_headline,
     posterior_headline,
     same_as_note,
@@ -47,11 +49,13 @@ def classifications_section(study: Study, results: ClassificationByPerson) -> It
 def _probabilities_figure(
     groups: Mapping[str, Sequence[Participant]], results: ClassificationByPerson
 ) -> Figure:
+    same_as = joint_same_as(results[person] for people in groups.values() for person in people)
     probabilities = {
-        group: {person.id: results[person].strategy.probabilities for person in people}
+        group: {person.id: by_title(results[person].strategy.probabilities, same_as) for person in people}
         for group, people in groups.items()
     }
-    draw = partial(stacked_strategies_figure, probabilities, "Posterior probability", report_palette(results))
+    palette = by_title(report_palette(results), same_as)
+    draw = partial(stacked_strategies_figure, probabilities, "Posterior probability", palette)
     sentences = [
         "The probability of each verdict: that a participant switched once, or else that a strategy had two "
         "thirds of their trials, or else that they mixed.",

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import Palette, select_colours
-from cuesearch_modeling.report.classified_people import ClassificationByPerson, report_palette
+from cuesearch_modeling.report.classified_people import ClassificationByPerson, joint_same_as, report_palette
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_modeling.report.prose.share_findings import Conclusion, ShareFinding
 from cuesearch_modeling.report.prose.strategy_names import strategy_meaning
 from cuesearch_modeling.report.sections.share_plots import plot_findings
 from cuesearch_shared.protocol.labels import DECISIVE
-from cuesearch_shared.wire.headline import same_as_note
+from cuesearch_shared.wire.headline import label_title, same_as_note
 
 
 def strategies_section(
@@ -54,6 +54,7 @@ def _verdict_count_table(study: Study, results: ClassificationByPerson, palette:
     }
     given_verdicts = {verdict for counts in counts_by_group.values() for verdict in counts}
     verdicts = list(select_colours(given_verdicts, palette))
+    same_as = joint_same_as(results[person] for person in study.included)
     rows = [
         [group, *(str(counts[verdict]) for verdict in verdicts), str(counts.total())]
         for group, counts in counts_by_group.items()
@@ -66,7 +67,7 @@ def _verdict_count_table(study: Study, results: ClassificationByPerson, palette:
     same_as_notes = sorted({same_as_note(results[person]) for person in study.included} - {""})
     return ReportTable(
         "Participants by strategy, over the whole session",
-        ["Group", *verdicts, "Total"],
+        ["Group", *(label_title(verdict, same_as) for verdict in verdicts), "Total"],
         rows,
         text_columns=1,
         note=" ".join([note, *same_as_notes]),

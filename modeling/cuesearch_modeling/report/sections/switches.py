@@ -17,7 +17,7 @@ from cuesearch_modeling.report.formatting import format_decimal, format_probabil
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import DECISIVE, SWITCHED
 from cuesearch_shared.wire.classification import StrategySwitch
-from cuesearch_shared.wire.headline import decisive_switch
+from cuesearch_shared.wire.headline import decisive_switch, side_titles
 
 _MAX_FIGURES = 4
 
@@ -28,7 +28,7 @@ def switches_section(results: ClassificationByPerson) -> Iterator[ReportPart]:
     if not switches:
         yield f"Nobody changed strategy with a probability of {DECISIVE} or more."
         return
-    yield _switches_table(switches)
+    yield _switches_table(switches, results)
     switchers = [person for person in switches if not person.excluded]
     switchers.sort(key=lambda person: -results[person].strategy.probabilities.get(SWITCHED, 0.0))
     for number, person in enumerate(switchers[:_MAX_FIGURES], start=1):
@@ -37,11 +37,13 @@ def switches_section(results: ClassificationByPerson) -> Iterator[ReportPart]:
         yield f"The figures show the {_MAX_FIGURES} clearest changes. The replay viewer shows all."
 
 
-def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> ReportTable:
+def _switches_table(
+    switches: Mapping[Participant, StrategySwitch], results: ClassificationByPerson
+) -> ReportTable:
     rows = [
         [
             marked_id(person),
-            *map(str, switch.sides),
+            *side_titles(switch, results[person].same_as_by_label),
             str(switch.trial),
             format_decimal(switch.trial_sd, 1),
             format_probability(switch.probability),

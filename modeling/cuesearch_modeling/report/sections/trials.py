@@ -3,19 +3,27 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from msgspec.structs import replace
+
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.bands import SessionBand, bands_figure
 from cuesearch_modeling.figures.study import stacked_strategies_figure
 from cuesearch_modeling.report.classified_people import (
     ClassificationByPerson,
     TrialLabelsByPerson,
+    joint_same_as,
     marked_id,
     report_palette,
     switches_by_person,
 )
 from cuesearch_modeling.report.formatting import format_probability
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
-from cuesearch_shared.wire.headline import largest_first, leading_answer
+from cuesearch_shared.wire.headline import (
+    by_title,
+    label_title,
+    largest_first,
+    latest_trial_title,
+)
 
 _MAX_SHARES_NAMED = 3
 _MIN_SHARE_NAMED = 0.05
@@ -34,8 +42,15 @@ def _trial_labels_figure(
     study: Study, results: ClassificationByPerson, trial_labels: TrialLabelsByPerson
 ) -> Figure:
     switch_trials = {person: switch.trial for person, switch in switches_by_person(results).items()}
+    same_as = joint_same_as(results[person] for person in study.included)
+    titled = {
+        person: {
+            number: replace(one, label=label_title(one.label, same_as)) for number, one in labels.items()
+        }
+        for person, labels in trial_labels.items()
+    }
     bands = {
-        group: {person.id: SessionBand(trial_labels[person], switch_trials.get(person)) for person in people}
+        group: {person.id: SessionBand(titled[person], switch_trials.get(person)) for person in people}
         for group, people in study.groups().items()
     }
     note = (
@@ -44,19 +59,23 @@ def _trial_labels_figure(
     )
     if switch_trials:
         note += " A dot marks a switch."
-    return Figure(
-        "trials", "The strategy of each trial", partial(bands_figure, bands, report_palette(results)), note
-    )
+    draw = partial(bands_figure, bands, by_title(report_palette(results), same_as))
+    return Figure("trials", "The strategy of each trial", draw, note)
 
 
 def _shares_figure(study: Study, results: ClassificationByPerson) -> Figure:
+    same_as = joint_same_as(results[person] for person in study.included)
     shares = {
-        group: {person.id: results[person].used for person in people}
+        group: {person.id: by_title(results[person].used, same_as) for person in people}
         for group, people in study.groups().items()
     }
     switcher_ids = {person.id for person in switches_by_person(results)}
     draw = partial(
-        stacked_strategies_figure, shares, "Share of trials", report_palette(results), switcher_ids
+        stacked_strategies_figure,
+        shares,
+        "Share of trials",
+        by_title(report_palette(results), same_as),
+        switcher_ids,
     )
     note = "Expected shares, given all of a participant's trials."
     if switcher_ids:
@@ -68,9 +87,9 @@ def _last_trial_table(results: ClassificationByPerson) -> ReportTable:
     rows = []
     for person, result in results.items():
         if last_trial := result.now:
-            shares = _describe_largest_shares(result.used)
+            shares = _describe_largest_shares(by_title(result.used, result.same_as_by_label))
             probability = format_probability(last_trial.probability)
-            rows.append([marked_id(person), shares, leading_answer(last_trial), probability])
+            rows.append([marked_id(person), shares, latest_trial_title(result), probability])
     return ReportTable(
         "The last trial, and the largest shares",
         ["Participant", "Largest shares of trials", "Last trial", "Probability"],
