@@ -85,7 +85,7 @@ class MemberTimeouts:
     Args:
         trials: all trials of each member.
         typical_values: the parameters at which the clicks of a timed-out trial are judged.
-        missing_shares: the share of each member's trials that a table lacks. By default, those next to its own.
+        missing_shares: the share of each member's trials that a table lacks. By default, its own gaps.
     """
 
     def __init__(

@@ -47,6 +47,11 @@ def mean_pay(expected: ExpectedPoints, rules: Pay) -> Decimal:
     return with_money_decimals(round(_without_noise(mean), 2), rules)
 
 
+def flat_fee(rules: Pay) -> str:
+    """Return the amount that is paid where there are no points, with its currency."""
+    return format_money(pay_for_points(Decimal(0), rules), rules.currency)
+
+
 def pay_warnings(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) -> Iterator[str]:
     """Yield warnings about settings of `[pay]` that have no effect, or an unfair one."""
     pay = protocol.pay
@@ -125,7 +130,7 @@ def _no_points_warning(protocol: Protocol, pay: Pay) -> Iterator[str]:
         advice += f" To pay for right choices, set reward under [task]{and_per_point}."
     elif any(board.reveal.has_boxes for board in protocol.boards):
         advice += f" To make search cost money, set starting_points and cue_cost under [task]{and_per_point}."
-    yield f"There are no points, so everybody is paid {format_money(amount, pay.currency)}. {advice}"
+    yield f"There are no points, so everybody is paid {flat_fee(pay)}. {advice}"
 
 
 def _without_noise(number: float) -> Decimal:

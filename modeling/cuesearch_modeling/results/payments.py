@@ -297,23 +297,26 @@ def _notes_on_accounts(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
 
 
 def _notes_on_totals(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
-    """Yield a sentence for each currency. One person's overpayment settles nobody else's account."""
-    by_currency: dict[str, list[_SessionAccount]] = defaultdict(list)
-    for session_account in sessions:
-        account = session_account.account
-        if account.earned is not None and session_account.session.started.kind is SessionKind.REAL:
-            by_currency[account.earnings.currency].append(session_account)
-    for in_currency in by_currency.values():
+    """Yield a sentence for each currency, for real sessions and then for pilots.
+
+    One person's overpayment settles nobody else's account.
+    """
+    by_kind_and_currency: dict[tuple[SessionKind, str], list[_SessionAccount]] = defaultdict(list)
+    for kind in (SessionKind.REAL, SessionKind.PILOT):
+        for one in sessions:
+            if one.account.earned is not None and one.session.started.kind is kind:
+                by_kind_and_currency[kind, one.account.earnings.currency].append(one)
+    for (kind, _), in_currency in by_kind_and_currency.items():
         accounts = [one.account for one in in_currency]
         amounts = [(account.earned, account.paid, account.owed, account.overpaid) for account in accounts]
         earned, paid, owed, overpaid = (sum(column, Decimal(0)) for column in zip(*amounts, strict=True))
         format_amount = accounts[0].format_amount
         overpayment = f", of which {format_amount(overpaid)} is overpaid" if overpaid else ""
         yield (
-            f"Real sessions have earned {format_amount(earned)}. {format_amount(paid)} has been "
-            f"paid{overpayment}, and {format_amount(owed)} is owed."
+            f"{kind.value.capitalize()} sessions have earned {format_amount(earned)}. "
+            f"{format_amount(paid)} has been paid{overpayment}, and {format_amount(owed)} is owed."
         )
-        online = [one for one in in_currency if one.session.started.online]
+        online = [one for one in in_currency if one.session.started.online and kind is SessionKind.REAL]
         left_out = [one.account for one in online if reason_for_no_bonus(one.session)]
         if unlisted := sum((account.owed or Decimal(0) for account in left_out), Decimal(0)):
             yield (

@@ -1,7 +1,7 @@
 """Conclusions about strategy that the reference level, the order or a person's items must not decide."""
 
 import re
-from cuesearch_modeling.groups.timeouts import MemberTimeouts
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +10,7 @@ from scipy import stats
 import cuesearch
 from cuesearch_modeling.effects.on_measures.analysis import analyse_measures
 from cuesearch_modeling.effects.question import EffectsQuestion
+from cuesearch_modeling.groups.timeouts import MemberTimeouts
 from cuesearch_modeling.report.prose.share_findings import Conclusion, find_shares
 from cuesearch_shared.errors import CuesearchError
 from support.commands import invoke
@@ -135,7 +136,7 @@ def write_with_deleted_trials(folder, *, is_within=False, is_interleaved=False):
         levels = ["free", "deadline"][:: -1 if person % 2 else 1][: 1 + is_within]
         own = []
         for level in levels:
-            uses_best = [False, *np.random.default_rng(person).permutation(18) < 10, False]
+            uses_best = [False, *(np.random.default_rng(person).permutation(18) < 10), False]
             for index, uses in enumerate(uses_best):
                 is_deleted = level == "deadline" and not uses and 0 < index < 19
                 columns = {"participant": person, "limit": level, "response_seconds": 5 - 3 * uses}
@@ -192,12 +193,16 @@ def test_levels_in_one_order_confound_a_measure_with_practice(tmp_path, factor, 
     rows = []
     for person in range(8):
         for level, count in [("low", 3), ("high", 15)][:: -1 if is_balanced and person % 2 else 1]:
-            rows += mixed_trials(count + person % 3, participant=person, arm="xy"[person // 4], **{factor: level})
+            rows += mixed_trials(
+                count + person % 3, participant=person, arm="xy"[person // 4], **{factor: level}
+            )
     write(tmp_path, rows)
     is_confounded = factor == "load" and not is_balanced
     effects = cuesearch.measures(tmp_path, within=factor, between="arm", measures="n_searched").effects
     assert list(effects["confounded_with"].fillna("")) == ["the amount of practice" * is_confounded, "", ""]
-    words = " ".join(invoke("measures", tmp_path, "--within", factor, "--measure", "n_searched").stdout.split())
+    words = " ".join(
+        invoke("measures", tmp_path, "--within", factor, "--measure", "n_searched").stdout.split()
+    )
     assert ("differ in the amount of practice" in words) is is_confounded
     assert ("cues opened was lower" in words) is not is_confounded
 

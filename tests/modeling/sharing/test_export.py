@@ -294,3 +294,19 @@ def test_a_second_export_after_columns_were_deleted(dataset, tmp_path):
     edited = shutil.copytree(dataset, tmp_path / "edited")
     (edited / "data/description-participants_data.csv").write_text("participant,trials\nleft,0\n")
     assert write_dataset(load_study(edited), tmp_path / "out")["participants"] == 6
+
+
+def test_a_table_s_factor_within_people_is_exported_and_what_could_name_someone_is_not(tmp_path):
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,0.9\ny,0.6\n")
+    rows = [
+        f"{person},1,0,0,1,A,{load},{'B-A' if person else 'A-B'},{load}{person}.jpg,Leeds\n"
+        for person in range(3)
+        for load in ("low", "high")
+    ]
+    header = "participant,a_x,a_y,b_x,b_y,choice,load,option_order,photo,town\n"
+    (tmp_path / "trials.csv").write_text(header + "".join(rows))
+    write_dataset(load_study(tmp_path), tmp_path / "out")
+    trials = table(tmp_path / "out", "trials")
+    assert {"load", "option_order", "photo", "town"} & set(trials) == {"load", "option_order"}
+    person = load_study(tmp_path / "out").participants[1]
+    assert [trial.columns["load"].text for trial in person.trials] == ["low", "high"]

@@ -76,7 +76,8 @@ RenameOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="OLD=NEW",
-        help="Copy the column OLD into the trials table under the name NEW.",
+        help="Copy the column OLD into the trials table under the name NEW. CUE in both names stands for "
+        "each cue, as in left_CUE=a_CUE.",
         rich_help_panel="Columns",
     ),
 ]
@@ -124,12 +125,12 @@ def mouselabweb(
     from cuesearch_modeling.importing.output.study_folder import refuse_used_folder, write_study
 
     refuse_used_folder(out)
-    data = _data_files(files, [boxes, cues, items], drop, rename, missing)
-    options = _import_options(
-        data, items, participant, choice, item, condition, order, keep, recoded, threshold
-    )
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
+        data = _data_files(files, [boxes, cues, items], drop, _renamed_columns(rename, board_names), missing)
+        options = _import_options(
+            data, items, participant, choice, item, condition, order, keep, recoded, threshold
+        )
         tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
         tables = _with_practice_marked(
             tables, practice, options, board_names, ["name", "value", options.choice]
@@ -275,13 +276,13 @@ def table(
         unit=unit or "s",
         response_unit=response_unit or "",
     )
-    data = _data_files(files, [boxes, cues, items], drop, rename, missing)
-    options = _import_options(
-        data, items, participant, choice, item, condition, order, keep, recoded, threshold
-    )
-    options = replace(options, by_place=parse_by_place(by_place), has_clicks=not no_clicks)
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
+        data = _data_files(files, [boxes, cues, items], drop, _renamed_columns(rename, board_names), missing)
+        options = _import_options(
+            data, items, participant, choice, item, condition, order, keep, recoded, threshold
+        )
+        options = replace(options, by_place=parse_by_place(by_place), has_clicks=not no_clicks)
         tables = data.read(
             columns.required,
             coded_columns=[*options.coded_columns, *columns.coded],
@@ -295,11 +296,26 @@ def table(
         _say_written(write_study(trials, board_names, options, columns.used, out), out)
 
 
+def _renamed_columns(rename: list[str] | None, board: "BoardNames") -> dict[str, str]:
+    """Return the new name of each column that `--rename` names. CUE in both names stands for each cue."""
+    renamed = {}
+    for typed in rename or []:
+        old, _, new = typed.rpartition("=")
+        if not _column_key(old) or not _column_key(new):
+            raise CuesearchError(f"--rename takes OLD=NEW, such as condition=pace, and not {quoted(typed)}.")
+        if "CUE" in old and "CUE" in new:
+            pairs = [(old.replace("CUE", cue), new.replace("CUE", cue)) for cue in board.cue_names]
+        else:
+            pairs = [(old, new)]
+        renamed |= {_column_key(heading): _column_key(name) for heading, name in pairs}
+    return renamed
+
+
 def _data_files(
     paths: list[Path],
     other_tables: list[Path | None],
     drop: list[str] | None,
-    rename: list[str] | None,
+    renamed: dict[str, str],
     missing: list[str] | None,
 ) -> "DataFiles":
     """Return the files to import, with the columns to drop and rename and the codes for missing values.
@@ -309,12 +325,6 @@ def _data_files(
     from cuesearch_modeling.importing.files import DataFiles
     from cuesearch_shared.tables.missing_codes import MissingCodes
 
-    renamed = {}
-    for typed in rename or []:
-        old, _, new = map(_column_key, typed.rpartition("="))
-        if not old or not new:
-            raise CuesearchError(f"--rename takes OLD=NEW, such as condition=pace, and not {quoted(typed)}.")
-        renamed[old] = new
     return DataFiles(
         paths=paths,
         other_tables=[path for path in other_tables if path],

@@ -141,14 +141,22 @@ def _show_disagreements(table: "pd.DataFrame", among: Sequence[str]) -> None:
 def _show_earnings(
     protocol: Protocol, strategies: Sequence[str], user_strategies: "tuple[Strategy, ...]", *, on_panel: bool
 ) -> int:
-    """Print what each strategy earns, where there are points or pay. Return the number of warnings."""
+    """Print what each strategy earns, or else the flat fee. Return the number of warnings."""
     from cuesearch_experiment.simulation.expected_points import sample_size, simulate_expected_points
-    from cuesearch_modeling.planning.earnings import earnings_table, panel_pay_warnings, pay_warnings
+    from cuesearch_modeling.planning.earnings import (
+        earnings_table,
+        flat_fee,
+        panel_pay_warnings,
+        pay_warnings,
+    )
     from cuesearch_shared.protocol.standard_texts import has_points
     from cuesearch_shared.strategies.built_in import strategies_by_name
 
-    if not (has_points(protocol) or protocol.pay):
-        return 0
+    if not has_points(protocol):
+        warning_count = _print_warnings(pay_warnings(protocol, {}))
+        if protocol.pay and not warning_count:
+            _print(f"Everybody is paid {flat_fee(protocol.pay)}.")
+        return warning_count
     expected_points = {
         name: simulate_expected_points(protocol, strategies_by_name(user_strategies)[name])
         for name in strategies
@@ -159,7 +167,7 @@ def _show_earnings(
     show(earnings_table(protocol, expected_points), OutputFormat.TABLE, title=title)
     if starting_points := protocol.board.starting_points:
         _print(f"The points include the {format_number(starting_points)} that people start with.")
-    if has_points(protocol) and protocol.pay and protocol.pay.round_up_to:
+    if protocol.pay and protocol.pay.round_up_to:
         _print("Each person's pay is rounded up. An average over lucky and unlucky people need not be round.")
     panel_warnings = panel_pay_warnings(protocol, expected_points) if on_panel else ()
     return _print_warnings([*pay_warnings(protocol, expected_points), *panel_warnings])

@@ -115,7 +115,7 @@ class ShareAnalysis:
 
     @cached_property
     def pairwise_effects(self) -> list[ShareEffect]:
-        """The `effects` between all pairs of levels. Conclusions rest on these, and so not on the reference."""
+        """The `effects` between all pairs of levels. Conclusions rest on these, whatever the reference."""
         joint_alpha = _joint_alpha(self.design, self.label_sets)
         between_other_levels = [
             effect

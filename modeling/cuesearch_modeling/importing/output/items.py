@@ -102,6 +102,7 @@ def read_trial_items(
         message = (
             f"found no columns with the options' values, which are called a_{cue}, b_{cue} and so on. If the "
             f"file has them under other names, change its headings or add --rename OLD=a_{cue} for each. "
+            "For headings that follow a pattern, write CUE for the cue's name: --rename left_CUE=a_CUE. "
             "Otherwise give --items a table with these columns and the column item"
         )
         raise InputError(Problem(readers[0].table.path, message))

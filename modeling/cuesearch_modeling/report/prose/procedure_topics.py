@@ -58,6 +58,11 @@ class BlockInCondition(NamedTuple):
 type Topic = Callable[[BlockInCondition], str]  # returns "" where there is nothing to say
 
 
+def _consent(setting: BlockInCondition) -> str:
+    has_form = setting.protocol.text.consent
+    return "participants read a consent form, and took part only if they agreed to it" if has_form else ""
+
+
 def _task(setting: BlockInCondition) -> str:
     protocol = setting.protocol
     labels = join_words([in_quotes(cue.label) for cue in protocol.cues])
@@ -300,6 +305,7 @@ def _paid_points(setting: BlockInCondition, pay: Pay) -> str:
 
 # In the order of the paragraph.
 TOPICS: tuple[Topic, ...] = (
+    _consent,
     _learning,
     _task,
     _phase,

@@ -1,12 +1,13 @@
 """Factors, answers and other further columns, as an export writes them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from cuesearch_modeling.csv_output import exact_decimal
 from cuesearch_modeling.data.columns import CONDITION, ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
 from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
+from cuesearch_modeling.data.tables.files import is_exported
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.variables.lookup import unknown_name_message, variable_names
 from cuesearch_modeling.sharing.export.codebook import EXPERIENCE_PREFIX, MEANINGS
@@ -17,10 +18,13 @@ from cuesearch_shared.tables.table import column_key
 ROW_ID = "row_id"  # Psych-DS reserves this heading for a value that no two rows share
 _NEVER_RENAMED = ("block", "order", "position", "points")  # these mean the same wherever they come from
 _DESIGN_ROLES = (ColumnRole.FACTOR, ColumnRole.DESIGN)
+_IMPORTED_MEANINGS = {
+    "option_order": "The original data's letters for the options, in their order on the screen."
+}
 
 
 class VariableColumns:
-    """The variables of an export: those that the protocols declare, and those that the user asks to `keep`.
+    """The variables of an export: those of the protocols or a table's design, and those to `keep`.
 
     Attributes:
         columns: each variable's column, by its name. Where the name is taken, the column has the variable's
@@ -37,6 +41,10 @@ class VariableColumns:
                 raise CuesearchError(unknown_name_message(typed_name, variable_names(people)))
             if name in names_in_trials or name in names_in_people:
                 self._declared.setdefault(name, DeclaredColumn(ColumnRole.KEPT, {}))
+        for name in _design_columns(people):
+            self._declared.setdefault(
+                name, DeclaredColumn(ColumnRole.KEPT, {}, _IMPORTED_MEANINGS.get(name, ""))
+            )
         cue_keys = cue_column_keys(people)
         self.columns = {name: self._free_column(name, cue_keys) for name in self._declared}
         # The trials have the person's levels too, so that a model of the trials needs no other table.
@@ -93,6 +101,30 @@ class VariableColumns:
         ):
             column = f"{self._declared[name].role}_{column}"
         return column
+
+
+def _design_columns(people: Sequence[Participant]) -> list[str]:
+    """Return the further columns of another program's table that describe the design, and identify nobody.
+
+    These are an import's own columns, and factors within people of which most people had each level.
+    """
+    table_people = [person for person in people if not person.session and not is_exported(person.source)]
+    values_by_column: dict[str, dict[str, set[ColumnValue]]] = defaultdict(lambda: defaultdict(set))
+    for person in table_people:
+        for trial in person.all_trials:
+            for name, value in trial.columns.items():
+                values_by_column[name][person.id].add(value)
+    names = []
+    for name, by_person in values_by_column.items():
+        if name in MEANINGS or any(value.fault for values in by_person.values() for value in values):
+            continue
+        texts_by_person = [{value.text for value in values} for values in by_person.values()]
+        head_counts = Counter(text for texts in texts_by_person for text in texts)
+        is_within = any(len(texts) > 1 for texts in texts_by_person)
+        is_shared = min(head_counts.values()) > max(len(table_people) / 2, 1)
+        if name in _IMPORTED_MEANINGS or (is_within and is_shared):
+            names.append(name)
+    return names
 
 
 def _merge_declarations(people: Sequence[Participant]) -> dict[str, DeclaredColumn]:
