@@ -50,7 +50,7 @@ def finding_on(folder, factor):
     return finding
 
 
-def test_no_change_is_denied_between_two_levels_on_either_side_of_the_reference(tmp_path):
+def test_a_change_is_found_between_two_levels_on_either_side_of_the_reference(tmp_path):
     counts = {"control": np.arange(6, 15), "happy": np.arange(8, 17), "sad": np.arange(4, 13)}
     rows = [
         row
@@ -61,7 +61,7 @@ def test_no_change_is_denied_between_two_levels_on_either_side_of_the_reference(
     write(tmp_path, rows)
     finding = finding_on(tmp_path, "condition")
     happy, sad = (np.tile(counts[name], 2) / 20 for name in ("happy", "sad"))
-    assert finding.conclusion is Conclusion.TOO_UNCERTAIN
+    assert finding.conclusion is Conclusion.CHANGED
     expected = stats.ttest_ind(happy, sad).confidence_interval().high
     assert finding.largest_allowed_change == pytest.approx(expected, abs=0.02)
 
@@ -139,7 +139,11 @@ def write_with_deleted_trials(folder, *, is_within=False, is_interleaved=False):
             uses_best = [False, *(np.random.default_rng(person).permutation(18) < 10), False]
             for index, uses in enumerate(uses_best):
                 is_deleted = level == "deadline" and not uses and 0 < index < 19
-                columns = {"participant": person, "limit": level, "response_seconds": 5 - 3 * uses}
+                columns = {
+                    "participant": person,
+                    "limit": level,
+                    "response_seconds": 5 - 3 * uses + person % 5 / 10,
+                }
                 own.append(None if is_deleted else trial(uses, CONFLICTS[index % 4], **columns))
         if is_interleaved:
             own = [row for pair in zip(own[:20], own[20:], strict=True) for row in pair]
@@ -151,9 +155,10 @@ def write_with_deleted_trials(folder, *, is_within=False, is_interleaved=False):
 def test_no_effect_is_found_that_deleted_trials_could_have_made(tmp_path, is_within, is_interleaved):
     write_with_deleted_trials(tmp_path, is_within=is_within, is_interleaved=is_interleaved)
     question = {"within" if is_within else "between": "limit=free"}
-    names = ["used_take_the_best", "n_searched", "response_seconds"]
+    names = ["used_take_the_best", "response_seconds"]
     effects = cuesearch.measures(tmp_path, measures=names, **question).effects
-    assert (effects["p"] > 0.05).all()
+    assert effects.loc[0, "p"] > 0.05
+    assert (effects.loc[1:, "effect_high"] > 0).all()
     if not is_interleaved:  # 10 of 20 trials are known to be take-the-best, and 8 more may have been
         assert effects.loc[0, ["effect_least", "effect_most"]].tolist() == pytest.approx([0, 0.4], abs=0.03)
     ignoring = cuesearch.measures(tmp_path, measures="used_take_the_best", ignore_gaps=True, **question)

@@ -1,10 +1,10 @@
 """Costs, points, delays and hard items confound the measures that they move by themselves, and no others."""
 
-import pandas as pd
 import pytest
 
 import cuesearch
 from support.commands import invoke
+from support.studies.orders import counterbalanced
 
 CUES = "cue,validity\nx,0.9\ny,0.7\n"
 ITEMS = "item,a_x,a_y,b_x,b_y,correct\n1,1,0,0,1,A\n2,0,0,1,0,B\n3,1,1,1,0,A\n4,0,0,0,1,A\n"
@@ -56,7 +56,7 @@ def write_table(folder, **by_level):
         for level in (0, 1)
         for trial in range(4)
     ]
-    pd.DataFrame(rows).to_csv(folder / "trials.csv", index=False)
+    counterbalanced(rows).to_csv(folder / "trials.csv", index=False)
     (folder / "cues.csv").write_text(CUES)
 
 

@@ -8,8 +8,11 @@ import pandas as pd
 import pytest
 
 import cuesearch
+from cuesearch_shared.wire.classification import StrategySwitch
+from cuesearch_shared.wire.headline import describe_sides
 from support.commands import invoke
 from support.reports import findings, paper, report_of
+from support.studies.orders import counterbalanced
 
 VALIDITIES = {"w": 0.9, "x": 0.8, "y": 0.7, "z": 0.6}
 # For each cue, 1 if it favours A and -1 if it favours B.
@@ -28,7 +31,7 @@ def trial(signs, *, stops_at_first, limit=4):
 
 
 def write(folder, rows):
-    pd.DataFrame(rows).to_csv(folder / "trials.csv", index=False)
+    counterbalanced(rows).to_csv(folder / "trials.csv", index=False)
     pd.DataFrame(VALIDITIES.items(), columns=["cue", "validity"]).to_csv(folder / "cues.csv", index=False)
     return folder
 
@@ -357,4 +360,6 @@ def test_every_table_and_legend_of_people_says_that_tallying_stands_for_weighing
     texts = [element.text for tag in ("th", "td", "text") for element in report.select(tag)]
     assert sum(title in text for text in texts) >= 7
     assert texts.count("tallying") == 1  # in the table of meanings
-    assert f"from {title}" in " ".join(invoke("classify", data).stdout.split())
+    switch = StrategySwitch(probability=1, trial=9, trial_sd=1, before="tallying", after="guessing")
+    sides = describe_sides(switch, {"tallying": ["weighted additive"]})
+    assert sides == "from tallying? (same as weighted additive) to guessing?"

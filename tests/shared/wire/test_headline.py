@@ -76,7 +76,7 @@ def test_many_labels_in_a_class_are_counted_in_the_headline_and_named_in_the_not
     result = classification({TTB: 1}, same_as=("one reason, own order", "tallying", WADD))
     assert (
         str(strategy_headline(result))
-        == "take-the-best, which these items cannot tell from 3 other strategies"
+        == "take-the-best, which these items cannot tell from weighted additive or 2 others"
     )
     assert "from “one reason, own order”, “tallying” or “weighted additive”" in same_as_note(result)
 

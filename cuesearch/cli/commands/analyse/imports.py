@@ -298,7 +298,7 @@ def table(
 
 def _renamed_columns(rename: list[str] | None, board: "BoardNames") -> dict[str, str]:
     """Return the new name of each column that `--rename` names. CUE in both names stands for each cue."""
-    renamed = {}
+    renamed: dict[str, str] = {}
     for typed in rename or []:
         old, _, new = typed.rpartition("=")
         if not _column_key(old) or not _column_key(new):
