@@ -10,6 +10,7 @@ import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial, TrialBoard
 from cuesearch_modeling.data.trial_gaps import count_missing, missing_share
+from cuesearch_modeling.data.variables.lookup import describes_items
 from cuesearch_modeling.effects.terms import (
     INTERCEPT,
     Term,
@@ -131,6 +132,10 @@ class EffectsDesign:
     def has_gaps(self) -> bool:
         """Whether any of its trials are missing from a table."""
         return any(self.missing_shares)
+
+    def describes_items(self, variable: Variable) -> bool:
+        """Return whether a variable is a property of the items."""
+        return any(describes_items(person, column_key(variable.name)) for person in self.people)
 
     def confounded_with_practice(self, term: Term) -> list[Variable]:
         """Return those of a term's factors whose levels everybody had in one order.

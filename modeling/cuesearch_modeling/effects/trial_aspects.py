@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from cuesearch_modeling.data.cue_importance import relative_accuracy
+from cuesearch_modeling.data.cue_importance import first_difference, relative_accuracy
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
@@ -17,11 +17,14 @@ class TrialAspect:
         words: what completes "the levels differ in".
         is_amount: whether its values are numbers to average, or tuples of such. Otherwise each value is a
             kind of trial.
+        scales_measures: whether a measure grows at most in proportion to it. It then confounds only an effect
+            that is small enough to come from that.
     """
 
     words: str
     value_for: Callable[[Task, Trial], Hashable]
     is_amount: bool = False
+    scales_measures: bool = False
 
 
 def _block_rule(trial: Trial, column: str) -> float:
@@ -61,6 +64,11 @@ def _best_cue_loss(task: Task, trial: Trial) -> float:
     return round(loss, 9)
 
 
+def _cues_needed(task: Task, trial: Trial) -> int:
+    """Return how many cues it takes, from the best one down, to find one that differs."""
+    return first_difference(task, trial) or len(task.cues)
+
+
 BOARD_SIZE = (
     TrialAspect("the number of options", lambda task, _: task.n_options),
     TrialAspect("the number of cues", lambda task, _: len(task.cues)),
@@ -75,6 +83,9 @@ CUE_COSTS = TrialAspect("the cost of a cue", _cue_costs, is_amount=True)
 CUE_DELAYS = TrialAspect("the delay of an opening", _cue_delays, is_amount=True)
 DIFFICULTY = TrialAspect("the difficulty of the items", _strategy_accuracies, is_amount=True)
 BEST_CUE_LOSS = TrialAspect("how well the best cue does by itself", _best_cue_loss, is_amount=True)
+CUES_NEEDED = TrialAspect(
+    "how many cues it takes to find one that differs", _cues_needed, is_amount=True, scales_measures=True
+)
 OPENING_COUNT = TrialAspect("the number of openings", lambda _, trial: trial.n_openings, is_amount=True)
 TIMEOUTS = TrialAspect("the share of timeouts", lambda _, trial: trial.choice is None, is_amount=True)
 GAPS = TrialAspect("the share of missing trials", lambda _, trial: len(trial.gaps), is_amount=True)

@@ -34,6 +34,7 @@ from cuesearch_modeling.effects.trial_aspects import (
     BOARD_SIZE,
     CUE_COSTS,
     CUE_DELAYS,
+    CUES_NEEDED,
     DIFFICULTY,
     GAPS,
     KIND_OF_BOX,
@@ -63,7 +64,7 @@ _UNBOUNDED: Bounds = (-math.inf, math.inf)
 _VARIANCE_OF_SHARES: Bounds = (0.0, 0.25)
 _OF_INFORMATION = (*BOARD_SIZE, *STOPPING_RULES)  # the aspects that set how much there is to know
 _OF_SEARCH = (*_OF_INFORMATION, KIND_OF_BOX)
-_OF_TIME = (*_OF_SEARCH, CUE_DELAYS)
+_OF_TIME = (*_OF_SEARCH, CUE_DELAYS, CUES_NEEDED)
 _OF_ACCURACY = (*_OF_INFORMATION, DIFFICULTY)
 _OF_RELATIVE_ACCURACY = (*_OF_INFORMATION, BEST_CUE_LOSS)
 _OF_EARNINGS = (*_OF_ACCURACY, STAKES, CUE_COSTS)
@@ -142,7 +143,8 @@ def _amount(
         value = value_for(person, trial)
         return None if value is None else (value, math.inf)
 
-    return TrialMeasure(value_for, lambda task: (0.0, most(task)), depends_on, at_least_observed)
+    aspects = (*depends_on, CUES_NEEDED)
+    return TrialMeasure(value_for, lambda task: (0.0, most(task)), aspects, at_least_observed)
 
 
 def _most_openings(task: Task) -> float:

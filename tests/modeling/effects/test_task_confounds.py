@@ -1,5 +1,7 @@
 """Costs, points, delays and hard items confound the measures that they move by themselves, and no others."""
 
+import itertools
+
 import pytest
 
 import cuesearch
@@ -83,3 +85,22 @@ def test_items_on_which_the_best_cue_misleads_confound_relative_accuracy(tmp_pat
     write_table(tmp_path, a_z=(0, 0), b_z=b_z)
     (tmp_path / "cues.csv").write_text(CUES + "z,0.6\n")
     assert confounds(tmp_path, ["relative_accuracy"], within="level") == expected
+
+
+@pytest.mark.parametrize(("opens_all", "is_confounded"), [(False, True), (True, False)])
+def test_items_that_need_more_cues_confound_only_a_rise_in_search_that_they_can_explain(
+    tmp_path, opens_all, is_confounded
+):
+    """At level 1 the best cue ties on half the items, so take-the-best needs 1.5 cues in place of 1."""
+    rows = []
+    for person, level, trial in itertools.product(range(6), (0, 1), range(8)):
+        ties = level == 1 and trial % 2 == 0
+        n_opened = 4 if opens_all and level == 1 else 1 + ties
+        n_opened += (-1 if n_opened == 4 else 1) * (trial < person % 3 and level == 1)  # a few slips
+        values = {f"{side}_{cue}": int(side == "a") for side in "ab" for cue in "wxyz"} | {"b_w": int(ties)}
+        searched = ";".join("wxyz"[:n_opened])
+        rows.append({"participant": person, "level": level, "choice": "A", "searched": searched} | values)
+    counterbalanced(rows).to_csv(tmp_path / "trials.csv", index=False)
+    (tmp_path / "cues.csv").write_text("cue,validity\nw,0.9\nx,0.8\ny,0.7\nz,0.6\n")
+    expected = {"n_searched": "how many cues it takes to find one that differs"} if is_confounded else {}
+    assert confounds(tmp_path, ["n_searched"], within="level") == expected

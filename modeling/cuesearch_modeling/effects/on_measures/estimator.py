@@ -24,6 +24,7 @@ from cuesearch_modeling.effects.terms import Contrast
 from cuesearch_modeling.effects.trial_aspects import PRACTICE, TrialAspect
 from cuesearch_modeling.effects.trial_measures import Bounds, TrialMeasure
 from cuesearch_shared.notes import explanation
+from cuesearch_shared.protocol.schema import ROUNDING_TOLERANCE
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
 from cuesearch_shared.warnings import warn
 from cuesearch_shared.wire.classification import ParameterEstimate
@@ -105,7 +106,7 @@ class MeasureEstimator:
             lowest, highest = self.bounds
             largest = (highest - lowest) * 2 ** (len(contrast.term) - 1)
             estimate = replace(estimate, effect=clipped(estimate.effect, (-largest, largest)))
-        return replace(estimate, confounds=self._confounds(contrast))
+        return replace(estimate, confounds=self._confounds(estimate))
 
     def _allowing_for_missing_data(self, observed: EffectEstimate, within_weights: Array) -> EffectEstimate:
         """Return the estimate with an interval that allows for timeouts, gaps and unequal exclusions."""
@@ -154,23 +155,47 @@ class MeasureEstimator:
             assert test is not None  # since the observed values, which are fewer, identify the contrast
             yield replace(test, standard_error=np.sqrt(test.standard_error**2 + added_variance))
 
-    def _confounds(self, contrast: Contrast) -> tuple[str, ...]:
+    def _confounds(self, estimate: EffectEstimate) -> tuple[str, ...]:
         """Return the words for each aspect on which the measure depends, and in which the trials differ.
 
         What confounds a main effect confounds its interactions too: on a larger board, any effect on the
         number of openings is larger.
         """
+        contrast = estimate.contrast
         parts = [
             contrast.restricted_to(variables)
             for size in range(1, len(contrast.term) + 1)
             for variables in itertools.combinations(contrast.term, size)
         ]
-        aspects = list(self._measure.depends_on)
+        aspects = [
+            aspect
+            for aspect in self._measure.depends_on
+            if not aspect.scales_measures or self._could_account_for(aspect, estimate)
+        ]
         if self._trials.design.confounded_with_practice(contrast.term):
             aspects.append(PRACTICE)
         return tuple(
             aspect.words for aspect in aspects if any(self._differs_in(aspect, part) for part in parts)
         )
+
+    def _could_account_for(self, aspect: TrialAspect, estimate: EffectEstimate) -> bool:
+        """Return whether an effect would be in doubt if the measure were proportional to an aspect.
+
+        An effect of a property of the items is meant to be one of the items, so it is never in doubt.
+        """
+        effect, contrast = estimate.effect, estimate.contrast
+        if effect is None or any(map(self._trials.design.describes_items, contrast.term)):
+            return False
+        # The value nearest to 0 that the data allow.
+        least = np.clip(0, effect.low, effect.high) if estimate.has_interval else effect.mean
+        within_weights = self._trials.coding.contrast_weights(contrast)
+        for values in self._trials.aspect_values(aspect):
+            scores = self._fits.scores(values)
+            if test := self._between.test(contrast, scores.weighted_sums(within_weights)):
+                expected = test.estimate * np.nanmean(self.scores.means) / np.nanmean(scores.means)
+                if least != 0 and expected / least >= 1 - ROUNDING_TOLERANCE:
+                    return True
+        return False
 
     def _differs_in(self, aspect: TrialAspect, contrast: Contrast) -> bool:
         """Return whether a contrast has an effect on an aspect of the trials, as if that were a measure.

@@ -7,14 +7,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cuesearch_modeling.data.variables.lookup import describes_items
 from cuesearch_modeling.effects.attrition import unequal_losses
 from cuesearch_modeling.effects.estimates import MissingData
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, contrasts_in_table_order
 from cuesearch_modeling.effects.terms import term_name
 from cuesearch_shared.errors import listed
 from cuesearch_shared.notes import caution, explanation, omission
-from cuesearch_shared.tables.table import column_key
 
 
 def comparison_notes(comparison: GroupComparison) -> Iterator[str]:
@@ -78,11 +76,7 @@ def _notes_on_timeouts(comparison: GroupComparison) -> Iterator[str]:
 
 def _notes_on_items(comparison: GroupComparison) -> Iterator[str]:
     design = comparison.design
-    names = [
-        variable.name
-        for variable in design.variables
-        if any(describes_items(person, column_key(variable.name)) for person in design.people)
-    ]
+    names = [variable.name for variable in design.variables if design.describes_items(variable)]
     if names:
         yield explanation(
             f"An effect of {listed(names)} compares items, which may differ in other ways too. "
