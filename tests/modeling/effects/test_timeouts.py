@@ -41,7 +41,8 @@ def test_a_deadline_in_one_condition_makes_no_difference_between_conditions(tmp_
     write_study(tmp_path, NULL_DESIGNS["deadline-without-clicks"], within=False, seed=MIXING)
     trials = pd.read_csv(tmp_path / "trials.csv").rename(columns={"level": "condition"})
     differences, tables = [], []
-    for table in (trials, trials.query("timed_out == 0")):
+    finished = trials.query("timed_out == 0").drop(columns="trial")  # so that no gaps show what is missing
+    for table in (trials, finished):
         table.to_csv(tmp_path / "trials.csv", index=False)
         result = cuesearch.group(tmp_path, "ttb+wadd", progress=False)
         differences.append(result.differences.set_index("parameter").loc["beta"])

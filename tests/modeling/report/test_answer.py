@@ -36,6 +36,7 @@ from support.reports import (
     shortened,
     table,
 )
+from support.studies import orders
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +148,7 @@ def crossed(tmp_path):
         for person in range(9)
         for load in ("low", "high")
     ]
-    pd.DataFrame(rows).to_csv(tmp_path / "trials.csv", index=False)
+    orders.counterbalanced(rows).to_csv(tmp_path / "trials.csv", index=False)
     people = {"participant": range(9), "<i>band": ["old"] * 3 + ["<b>young"] * 6, "site": "here"}
     pd.DataFrame(people).to_csv(tmp_path / "people.txt", index=False)
     return tmp_path

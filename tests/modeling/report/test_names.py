@@ -134,7 +134,7 @@ def test_the_methods_count_only_the_comparisons_that_they_list(tmp_path):
     rows = [
         f"p{person},{load},{trial},1,0,0,1,A,A,{'x' if trial % (person + 2) else 'x;y'},{1 + person * trial}"
         for person in range(4)
-        for trial, load in enumerate(["low"] * 5 + ["high"] * 5, start=1)
+        for trial, load in enumerate(sorted(["low", "high"] * 5, reverse=person % 2 == 0), start=1)
     ]
     header = "participant,load,trial,a_x,a_y,b_x,b_y,choice,correct,searched,response_seconds"
     (tmp_path / "trials.csv").write_text("\n".join([header, *rows]))
