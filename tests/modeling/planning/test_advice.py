@@ -12,16 +12,15 @@ PER_POINT = "base = 5\nper_point = 0.1"
 
 @pytest.fixture
 def on_pay(tmp_path):
-    """Checks a protocol, and returns the warnings that follow the table of earnings."""
+    """Checks a protocol, and returns its warnings, but for those on the items."""
 
     def check(task="", pay=PER_POINT, items=PREFERENCES):
         (tmp_path / "protocol.toml").write_text(f"format = 2\n[task]\n{task}\n[pay]\n{pay}\n")
         (tmp_path / "cues.csv").write_text("cue,weight\nx,2\ny,1\n")
         (tmp_path / "items.csv").write_text(items)
-        printed = invoke("check", tmp_path, "--pictures", tmp_path).stdout.split("What each strategy earns")[
-            1
-        ]
-        return " ".join(line for line in printed.splitlines() if line.startswith("Warning"))
+        printed = invoke("check", tmp_path, "--pictures", tmp_path).stdout
+        warnings = [line for line in printed.splitlines() if line.startswith("Warning")]
+        return " ".join(line for line in warnings if "Choices on these items" not in line)
 
     return check
 
