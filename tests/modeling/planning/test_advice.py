@@ -12,15 +12,15 @@ PER_POINT = "base = 5\nper_point = 0.1"
 
 @pytest.fixture
 def on_pay(tmp_path):
-    """Checks a protocol, and returns its warnings, but for those on the items."""
+    """Checks a protocol, and returns the warnings that follow those on its items."""
 
     def check(task="", pay=PER_POINT, items=PREFERENCES):
         (tmp_path / "protocol.toml").write_text(f"format = 2\n[task]\n{task}\n[pay]\n{pay}\n")
         (tmp_path / "cues.csv").write_text("cue,weight\nx,2\ny,1\n")
         (tmp_path / "items.csv").write_text(items)
         printed = invoke("check", tmp_path, "--pictures", tmp_path).stdout
-        warnings = [line for line in printed.splitlines() if line.startswith("Warning")]
-        return " ".join(line for line in warnings if "Choices on these items" not in line)
+        after_items = printed.rpartition("run `cuesearch recover`.")[2]
+        return " ".join(line for line in after_items.splitlines() if line.startswith("Warning"))
 
     return check
 
