@@ -28,9 +28,9 @@ _BLINDED_REASON = "the service is blinded"
 _TRANSFERRED_REASON = "it has gone on at another booth. Stop it here"
 _SWEEP_SECONDS = 1.0
 _POLL_MILLISECONDS = 100
-# The least time between two rounds of answers. Waking for a request costs more than carrying it out, so in a
-# full lab the requests should come in groups. The classifier has the processor to itself meanwhile.
-_PAUSE_SECONDS = 0.003
+# Waking for a request costs more than carrying it out. So with more booths than this, the receiver pauses
+# between two rounds of answers, and the requests come in groups. With fewer, a pause would only delay them.
+_MANY_BOOTHS, _PAUSE_SECONDS = 100, 0.003
 _GROUP_BYTES = 250_000  # past this no further request joins a group, so that its first need not wait long
 _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER drops messages
 
@@ -117,10 +117,11 @@ class Receiver:
         poller = zmq.Poller()
         for socket in handlers:
             poller.register(socket, zmq.POLLIN)
-        swept_at = time.monotonic()
+        swept_at, booths_heard = time.monotonic(), 0
         while not stop.is_set():
             self.worker.receiver_idle.set()
-            time.sleep(_PAUSE_SECONDS)
+            if booths_heard > _MANY_BOOTHS:
+                time.sleep(_PAUSE_SECONDS)
             ready = poller.poll(_POLL_MILLISECONDS)
             self.worker.receiver_idle.clear()
             for socket, _ in ready:
@@ -129,6 +130,7 @@ class Receiver:
                 lock.renew()
                 self._sweep()
                 swept_at = time.monotonic()
+                booths_heard = sum(not booth.stored.is_silent(swept_at) for booth in self._booths.values())
 
     def _sweep(self) -> None:
         """Catch up with what other programs have done to the folder."""
