@@ -38,8 +38,12 @@ class FinishedValues:
         if self.is_unknown.any():
             reached = np.concatenate([observed[~np.isnan(observed)], ends[np.isfinite(ends)]])
             ends[ends == -np.inf] = reached.min()
-            ends[ends == np.inf] = reached.max() * (2 if self._is_duration else 1)
+            ends[ends == np.inf] = self._ceiling(reached.max())
         self.ranges = ValueRanges(ends[0], ends[1])
+
+    def _ceiling(self, highest_seen: float) -> float:
+        """Return the highest value that an unfinished or missing trial is taken to reach."""
+        return 2 * highest_seen if self._is_duration else highest_seen
 
     def ranges_for_main_effect(self, is_compared: Mask) -> ValueRanges:
         """Return the `ranges`, with times capped at the shortest deadline if that costs less.
@@ -68,7 +72,7 @@ class FinishedValues:
         if lowest == -np.inf:
             lowest = np.nanmin(ranges.lowest)
         if highest == np.inf:
-            highest = np.nanmax(ranges.highest) * (2 if self._is_duration else 1)
+            highest = self._ceiling(np.nanmax(ranges.highest))
         highest = min(highest, ranges.cap or np.inf)
         return ranges._replace(
             lowest=(1 - shares) * ranges.lowest + shares * lowest,

@@ -54,8 +54,8 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     pairs = set().union(*pairs_by_cell.values())
     in_use = list(compress(evidence.labels, evidence.is_in_use))
     imitated = {label: by for label, by in evidence.imitated.items() if label not in in_use}
-    is_guessing_more = _is_guessing_refuted(design, evidence, fit)
-    imitators = imitated | ({NONE_OF_THESE: GUESSING.label} if is_guessing_more else {})
+    has_unlisted_strategy = _is_guessing_refuted(design, evidence, fit)
+    imitators = imitated | ({NONE_OF_THESE: GUESSING.label} if has_unlisted_strategy else {})
     rivals = _more_common_twins(in_use, set.intersection(*pairs_by_cell.values()))
     if all(board.stopping is Stopping.FORCED for boards in design.boards_by_cell for board in boards):
         # Nobody could go on to open all cues, however common that is on other boards.
@@ -87,7 +87,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     label_sets = list(
         dict.fromkeys(set_by_label[label] for label in evidence.labels if label in set_by_label)
     )
-    notes: list[str] = [caution(GUESSING_REFUTED)] if is_guessing_more else []
+    notes: list[str] = [caution(GUESSING_REFUTED)] if has_unlisted_strategy else []
     if orders:
         notes.append(
             caution(
@@ -98,15 +98,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
         )
     for labels in label_sets:
         used = [label for label in labels if label in in_use or label in rivals]
-        if any({one, other} in pairs for one, other in combinations(used, 2)):
-            items = _items_that_confuse(used, pairs_by_cell)
-            notes.append(caution(f"{items} cannot separate {listed(used)}, so they are compared together."))
-        if labels in same_as and used:
-            items = _items_that_confuse(labels + same_as[labels], pairs_by_cell)
-            notes.append(
-                f"{items} cannot separate {listed(same_as[labels])} from {listed(labels)}, whose share "
-                "includes any such trials."
-            )
+        notes += _notes_on_items(labels, used, same_as.get(labels, ()), pairs_by_cell)
     for label, imitator in imitated.items():
         notes.append(
             caution(
@@ -122,6 +114,22 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
                 "strategies explain those trials about equally well."
             )
     return LabelClasses(label_sets, dict(same_as), notes)
+
+
+def _notes_on_items(
+    labels: LabelSet, used: Sequence[str], same_as: LabelSet, pairs_by_cell: Mapping[CellLevels, set[_Pair]]
+) -> Iterator[str]:
+    """Yield notes on the items that cannot separate a set's `used` labels, or the set from its `same_as`."""
+    pairs = set().union(*pairs_by_cell.values())
+    if any({one, other} in pairs for one, other in combinations(used, 2)):
+        items = _items_that_confuse(used, pairs_by_cell)
+        yield caution(f"{items} cannot separate {listed(used)}, so they are compared together.")
+    if same_as and used:
+        items = _items_that_confuse(labels + same_as, pairs_by_cell)
+        yield (
+            f"{items} cannot separate {listed(same_as)} from {listed(labels)}, whose share "
+            "includes any such trials."
+        )
 
 
 def _is_guessing_refuted(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit) -> bool:
