@@ -14,6 +14,7 @@ from cuesearch_modeling.classify.summary.quality import QualityMonitor
 from cuesearch_modeling.data.columns import ColumnValue
 from cuesearch_modeling.data.quality_checks import broken_exclusion_rules
 from cuesearch_modeling.data.study import load_study
+from cuesearch_modeling.report.prose.procedure_results import describe_results
 from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_modeling.report.sections.design import design_section
 from cuesearch_shared.errors import CuesearchError
@@ -106,31 +107,27 @@ def test_someone_who_is_screened_out_after_the_task_is_on_the_list_and_can_be_ma
     assert csv_of("pay", host.folder).loc[0, ["paid_amount", "owed"]].tolist() == ["1.50 £", 0]
 
 
-@pytest.mark.parametrize(("base", "paid", "overpaid"), [("--without-base", 2, 0.5), ("--with-base", 1.5, 0)])
-def test_someone_who_earned_less_than_the_base_is_marked_with_the_list(tmp_path, base, paid, overpaid):
+@pytest.mark.parametrize("base", ["--without-base", "--with-base"])
+def test_someone_who_loses_points_is_told_and_paid_the_base_that_the_panel_pays(tmp_path, base):
     protocol = panel_study(tmp_path, more=PAY)
     settings = protocol / "protocol.toml"
     original = settings.read_text()
-    for number, change in [(1, original), (2, original.replace(PAY, PAY + "maximum = 1.5\n"))]:
-        settings.write_text(change.replace("[task]", "[task]\nstarting_points = 150"))
+    for number, task, told in [(1, "starting_points = 155", "3.55 GBP"), (2, "cue_cost = 25", "2.00 GBP")]:
+        settings.write_text(original.replace("[task]", f"[task]\n{task}"))
         with running_host(protocol, tmp_path / "online") as host:
-            SocketPage(link(host, number)).begin().play()
+            assert f"Your pay: {told}" in SocketPage(link(host, number)).begin().play().notice["text"]
     listed = invoke("pay", host.folder, "--format", "prolific", base)
     assert ("no more than the base" in " ".join(listed.stderr.split())) == (base == "--without-base")
     (tmp_path / "paid.csv").write_text(listed.stdout)
     assert "paid: 2." in invoke("pay", host.folder, "--mark-paid", tmp_path / "paid.csv").stderr
     assert "paid: 0." in invoke("pay", host.folder, "--mark-paid", tmp_path / "paid.csv").stderr
     account = csv_of("pay", host.folder).set_index("panel_id").loc[panel_id(2)]
-    assert account[["paid_total", "owed", "overpaid"]].tolist() == [paid, 0, overpaid]
-
-
-@pytest.mark.parametrize(("minimum", "is_warned"), [(0, True), (2, False)])
-def test_check_warns_if_a_panel_would_pay_more_than_people_are_told(tmp_path, minimum, is_warned):
-    protocol = panel_study(tmp_path, more=f"{PAY}minimum = {minimum}\n")
-    settings = protocol / "protocol.toml"
-    settings.write_text(settings.read_text().replace("[task]", "[task]\ncue_cost = 5"))
-    printed = " ".join(invoke("check", protocol, "--pictures", tmp_path).stdout.split())
-    assert ("set minimum = 2 under [pay]" in printed) == is_warned
+    assert account[["points", "pay", "paid_total", "owed", "overpaid"]].tolist() == [-50, 2, 2, 0, 0]
+    sessions = [log.read_log(path).session for path in log.find_logs(host.folder)]
+    # The mean is 2.775, which as a binary fraction is a hair less.
+    assert list(describe_results(sessions)) == [
+        "Those analysed earned 2.78 GBP on average (from 2.00 GBP to 3.55 GBP)."
+    ]
 
 
 def test_someone_who_declines_online_is_owed_nothing(data):

@@ -16,6 +16,7 @@ from cuesearch_shared.session.earnings import (
     exact_decimal,
     format_money,
     pay_for_points,
+    round_to_cent,
     with_money_decimals,
 )
 
@@ -44,7 +45,7 @@ def mean_pay(expected: ExpectedPoints, rules: Pay) -> Decimal:
     pay_varies = np.ptp(amounts) > 0
     slope = deviations @ amounts / (deviations @ deviations) if pay_varies else 0.0
     mean = float(amounts.mean() + slope * (expected.mean - points.mean()))
-    return with_money_decimals(round(_without_noise(mean), 2), rules)
+    return with_money_decimals(round_to_cent(_without_noise(mean)), rules)
 
 
 def flat_fee(rules: Pay) -> str:
@@ -90,18 +91,6 @@ def pay_warnings(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) 
         yield (
             "Whoever stop_when_sure stops early has fewer trials to earn in. To even that out, set "
             f"drawn_trials to {fewest_trials} or less."
-        )
-
-
-def panel_pay_warnings(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) -> Iterator[str]:
-    """Yield a warning if some simulated session earns less than the base, which a panel pays in full."""
-    pay = protocol.pay
-    totals = [total for expected in by_strategy.values() for total in expected.session_totals]
-    if pay and totals and pay_for_points(_without_noise(min(totals)), pay) < exact_decimal(pay.base):
-        yield (
-            "Lost points can take the pay below the base, but a panel such as Prolific pays its reward in "
-            f"full. If the base is that reward, set minimum = {pay.base:g} under [pay], so that people are "
-            "told what they will get. To make losses count, give people starting_points to lose."
         )
 
 

@@ -127,7 +127,7 @@ def _refuse_any_base(bonuses: Sequence[Bonus]) -> None:
     for bonus in bonuses:
         if bonus.base and bonus.account.owed:
             raise CuesearchError(
-                f"The pay includes a base of {bonus.account.format_amount(bonus.base.quantize(_CENT))}. Is "
+                f"The pay includes a base of {bonus.account.format_amount(bonus.base)}. Is "
                 "that the reward that Prolific itself pays for the study?\n"
                 "If it is, add --without-base, so that nobody gets it twice.\n"
                 "If it comes on top of that reward, add --with-base."

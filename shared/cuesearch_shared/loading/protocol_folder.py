@@ -108,6 +108,7 @@ def load_protocol(name: str | Path, *, user_strategies: Collection[Strategy] = (
     names_of_blocks = [name for block in structure.blocks for name in block_names(block.name, block.levels)]
     memory_section = top.section("memory")
     analysis = _read_analysis(top.section("analysis"), user_strategies)
+    online = read_online(top.section("online"))
     # What is the same in all conditions. Each then gets its board, cues and blocks.
     common = Protocol(
         name=top.take("name", str, "").strip() or _folder_name(file.path),
@@ -124,7 +125,7 @@ def load_protocol(name: str | Path, *, user_strategies: Collection[Strategy] = (
         questionnaire=tuple(
             read_questionnaire_item(section, names_of_blocks) for section in questionnaire_sections
         ),
-        pay=_read_pay(top.section("pay")),
+        pay=_read_pay(top.section("pay"), has_panel=online.has_panel),
         memory=read_memory_settings(memory_section),
     )
     text_section.known_keys.append("instruction_pictures")  # even if every condition has other instructions
@@ -141,7 +142,6 @@ def load_protocol(name: str | Path, *, user_strategies: Collection[Strategy] = (
     check_number_wording(protocols[0], text_section)
     check_memory_is_used(protocols, memory_section)
     _check_reworded_labels(common.text, text_section, user_strategies)
-    read_online(top.section("online"))  # for its problems. `load_online` returns it.
     file.report_unknown_keys()
     if file.problems:
         raise InputError(*sorted(file.problems, key=lambda problem: (problem.file, problem.row or 0)))
@@ -333,11 +333,23 @@ def _check_reworded_labels(
         section.add_problem("strategies", f"{quoted(label)} is no label. {did_you_mean(label, labels)}")
 
 
-def _read_pay(section: SettingsSection) -> Pay | None:
-    """Read `[pay]`. A section that is absent or empty, as when all its keys are commented out, gives None."""
+def _read_pay(section: SettingsSection, *, has_panel: bool) -> Pay | None:
+    """Read `[pay]`. A section that is absent or empty, as when all its keys are commented out, gives None.
+
+    A panel pays the base in full, so there the base is also the minimum. Each log then holds that rule.
+    """
     pay = section.apply_to(Pay())
     if pay.maximum is not None and pay.maximum < pay.minimum:
         section.add_problem("maximum", "this is below the minimum")
+    if has_panel:
+        for key, bound in (("minimum", pay.minimum), ("maximum", pay.maximum)):
+            if key in section.values and bound is not None and bound < pay.base:
+                message = (
+                    "this is below the base, which a panel such as Prolific always pays in full. Remove it, "
+                    "or lower the base and give people starting_points under [task] that they can lose"
+                )
+                section.add_problem(key, message)
+        pay = replace(pay, minimum=max(pay.minimum, pay.base))
     if not pay.currency.isprintable() or len(pay.currency) > limits.MAX_NAME_CHARACTERS:
         section.add_problem("currency", 'write a short name or sign, such as "EUR" or "€"')
     return replace(pay, currency=pay.currency.strip()) if section.values else None

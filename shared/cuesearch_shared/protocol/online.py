@@ -116,6 +116,11 @@ class Online(Struct, frozen=True, kw_only=True):
     away_minutes: Annotated[float, Meta(gt=0, le=limits.MAX_AWAY_MINUTES)] = 30.0
     text: NoticeTexts = field(default_factory=NoticeTexts)
 
+    @property
+    def has_panel(self) -> bool:
+        """Whether participants come from a panel, which pays its reward to all who complete the study."""
+        return bool(self.id_parameter or self.completed)
+
     def completion(self, outcome: Outcome, panel_id: str) -> Completion:
         """Return the code and the address for a participant's ending.
 

@@ -547,6 +547,7 @@ class Pay(Struct, frozen=True, kw_only=True):
         per_point: The amount that is added for each point.
         round_up_to: The sum is rounded up to a multiple of this amount. With 0 it is not rounded.
         minimum, maximum: The least and the most that anyone is paid. They are applied after the rounding.
+            If `[online]` names a panel's `id_parameter` or `completed`, nobody gets less than the `base`.
         drawn_trials: Only this many trials count towards pay, and they are drawn at random. By default all
             trials count.
     """

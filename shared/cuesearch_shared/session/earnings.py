@@ -7,7 +7,7 @@ turn the hair into a coin.
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal, localcontext
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from cuesearch_shared.protocol.number_format import leading_currency, with_unit
 from cuesearch_shared.protocol.schema import Pay
@@ -88,6 +88,12 @@ def pay_for_points(points: Decimal, rules: Pay) -> Decimal:
         if rules.maximum is not None:
             amount = min(amount, exact_decimal(rules.maximum))
         return with_money_decimals(amount, rules)
+
+
+def round_to_cent(amount: Decimal) -> Decimal:
+    """Return an average of money with two decimals. Half a cent is rounded up."""
+    with localcontext(prec=EXACT_DIGITS):
+        return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
 def with_money_decimals(amount: Decimal, rules: Pay) -> Decimal:

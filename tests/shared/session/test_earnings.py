@@ -10,7 +10,7 @@ from cuesearch_shared.errors import InputError
 from cuesearch_shared.protocol.schema import Pay
 from cuesearch_shared.protocol.standard_texts import untranslated_keys
 from cuesearch_shared.session import events as ev
-from cuesearch_shared.session.earnings import pay_for_points, session_earnings
+from cuesearch_shared.session.earnings import pay_for_points, round_to_cent, session_earnings
 from cuesearch_shared.session.session_state import Session
 from support.studies.boards import Hand
 from support.studies.designs import study
@@ -130,3 +130,29 @@ def test_rules_that_cannot_be_paid_by_are_refused(tmp_path, text, words):
     with pytest.raises(InputError) as raised:
         study(tmp_path, text)
     assert words in str(raised.value)
+
+
+@pytest.mark.parametrize(("amount", "rounded"), [("2.775", "2.78"), ("2.765", "2.77"), ("2.7749", "2.77")])
+def test_half_a_cent_is_rounded_up(amount, rounded):
+    assert str(round_to_cent(Decimal(amount))) == rounded
+
+
+@pytest.mark.parametrize(
+    ("more", "paid"),
+    [
+        ("", "3.00"),
+        ("[online]\nplaces_per_cell = 5", "3.00"),
+        ('[online]\nid_parameter = "PID"', "5.00"),
+        ('[online]\ncompleted = "C0DE"', "5.00"),
+        ('minimum = 6\n[online]\nid_parameter = "PID"', "6.00"),
+    ],
+)
+def test_losses_come_off_the_base_unless_a_panel_pays_it(tmp_path, more, paid):
+    (protocol,) = study(tmp_path, f"{TASK}penalty = 20\n{PAY}{more}")
+    assert str(session_earnings(Hand(protocol).play("B", "A").session).pay) == paid
+
+
+@pytest.mark.parametrize("key", ["minimum", "maximum"])
+def test_a_bound_below_the_base_that_a_panel_pays_is_refused(tmp_path, key):
+    with pytest.raises(InputError, match=f"line 5, key {key}: this is below the base.*starting_points"):
+        study(tmp_path, f'{PAY}{key} = 4\n[online]\nid_parameter = "PID"')

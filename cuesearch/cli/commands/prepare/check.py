@@ -71,9 +71,7 @@ def check(
             warning_count += len(result.warnings)
         previous = result
         strategy_names = list(result.strategies.get("strategy", []))
-        warning_count += _show_earnings(
-            variant, strategy_names, user_strategies, on_panel=bool(online.id_parameter)
-        )
+        warning_count += _show_earnings(variant, strategy_names, user_strategies)
         blocks = blocks_to_picture(variant)
         for board_number, block in enumerate(blocks, start=1):
             suffix = [str(board_number), block.name] if len(blocks) > 1 else []
@@ -139,16 +137,11 @@ def _show_disagreements(table: "pd.DataFrame", among: Sequence[str]) -> None:
 
 
 def _show_earnings(
-    protocol: Protocol, strategies: Sequence[str], user_strategies: "tuple[Strategy, ...]", *, on_panel: bool
+    protocol: Protocol, strategies: Sequence[str], user_strategies: "tuple[Strategy, ...]"
 ) -> int:
     """Print what each strategy earns, or else the flat fee. Return the number of warnings."""
     from cuesearch_experiment.simulation.expected_points import sample_size, simulate_expected_points
-    from cuesearch_modeling.planning.earnings import (
-        earnings_table,
-        flat_fee,
-        panel_pay_warnings,
-        pay_warnings,
-    )
+    from cuesearch_modeling.planning.earnings import earnings_table, flat_fee, pay_warnings
     from cuesearch_shared.protocol.standard_texts import has_points
     from cuesearch_shared.strategies.built_in import strategies_by_name
 
@@ -169,8 +162,7 @@ def _show_earnings(
         _print(f"The points include the {format_number(starting_points)} that people start with.")
     if protocol.pay and protocol.pay.round_up_to:
         _print("Each person's pay is rounded up. An average over lucky and unlucky people need not be round.")
-    panel_warnings = panel_pay_warnings(protocol, expected_points) if on_panel else ()
-    return _print_warnings([*pay_warnings(protocol, expected_points), *panel_warnings])
+    return _print_warnings(pay_warnings(protocol, expected_points))
 
 
 def _print_warnings(warnings: Iterable[str]) -> int:

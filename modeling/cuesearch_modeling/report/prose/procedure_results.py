@@ -2,15 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from statistics import fmean
+from statistics import fmean, mean
 
 from cuesearch_modeling.report.formatting import in_quotes
 from cuesearch_shared.session.block_progress import BlockProgress
-from cuesearch_shared.session.earnings import (
-    format_money,
-    session_earnings,
-)
+from cuesearch_shared.session.earnings import format_money, round_to_cent, session_earnings
 from cuesearch_shared.session.session_state import Session
 
 
@@ -57,13 +53,13 @@ def _describe_earnings(sessions: Sequence[Session]) -> Iterator[str]:
         if earnings.pay is not None:
             amounts_by_currency[earnings.currency].append(earnings.pay)
     for currency, amounts in amounts_by_currency.items():
-        mean = format_money(Decimal(f"{fmean(amounts):.2f}"), currency)
+        least, most = format_money(min(amounts), currency), format_money(max(amounts), currency)
         if len(amounts) == 1:
-            yield f"The participant earned {mean}."
+            yield f"The participant earned {least}."
         elif min(amounts) == max(amounts):
-            yield f"Those analysed each earned {mean}."
+            yield f"Those analysed each earned {least}."
         else:
-            least, most = format_money(min(amounts), currency), format_money(max(amounts), currency)
-            yield f"Those analysed earned {mean} on average (from {least} to {most})."
+            average = format_money(round_to_cent(mean(amounts)), currency)
+            yield f"Those analysed earned {average} on average (from {least} to {most})."
     if not amounts_by_currency:
         yield "[The protocol has no rules of pay. Say here how participants were paid.]"

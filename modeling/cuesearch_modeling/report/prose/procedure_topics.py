@@ -289,7 +289,8 @@ def _pay(setting: BlockInCondition) -> str:
     words = f"pay was {' plus '.join(parts)}"
     if pay.round_up_to > 0.01:
         words += f", rounded up to a multiple of {_money(pay.round_up_to, pay)}"
-    bounds = [f"at least {_money(pay.minimum, pay)}"] if pay.minimum else []
+    minimum_matters = pay.minimum > (0 if pay.per_point else pay.base)
+    bounds = [f"at least {_money(pay.minimum, pay)}"] if minimum_matters else []
     if pay.maximum is not None:
         bounds.append(f"at most {_money(pay.maximum, pay)}")
     return f"{words}, and {join_words(bounds)}" if bounds else words
