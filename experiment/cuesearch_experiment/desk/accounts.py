@@ -44,6 +44,11 @@ class DeskAccount:
         """What is still to be handed over, in the same form as `earned`."""
         return self._format_amount(self.account.owed)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing was earned and nothing was paid, so that there is nothing to mark or take back."""
+        return self.account.status is PayStatus.NOTHING_EARNED
+
     def warning(self) -> DeskMessage | None:
         """Return what the session's row must say if it is overpaid, paid twice or paid in part."""
         account = self.account
@@ -59,7 +64,7 @@ class DeskAccount:
         """Return a sentence on what has been paid, and what is owed or was too much."""
         paid = self._format_amount(self.account.paid)
         match self.account.status:
-            case PayStatus.UNPAID:
+            case PayStatus.NOTHING_EARNED | PayStatus.UNPAID:
                 return "Nothing has been paid."
             case PayStatus.PART_PAID:
                 return f"{paid} has been paid, so {self.owed} is owed."

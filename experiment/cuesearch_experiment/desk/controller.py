@@ -383,7 +383,7 @@ class DeskController:
             participant=entry.participant,
             details=warning or DeskMessage(_describe_entry(entry)),
             pay=desk_account.earned if desk_account else "",
-            paid=desk_account.account.is_settled if desk_account else None,
+            paid=desk_account.account.is_settled if desk_account and not desk_account.is_empty else None,
             can_resume=isinstance(entry, UnfinishedSession) and not entry.is_running,
         )
 

@@ -18,6 +18,7 @@ _AMOUNT = re.compile(r"[0-9]+([.,][0-9]+)?")  # with either decimal mark
 class PayStatus(StrEnum):
     """How a session's payments compare with its earnings."""
 
+    NOTHING_EARNED = "nothing earned"  # and no payment has been marked
     UNPAID = "unpaid"  # no payment has been marked
     PART_PAID = "part paid"
     PAID = "paid"
@@ -65,14 +66,14 @@ class Account:
     @property
     def status(self) -> PayStatus:
         if not self.payments:
-            return PayStatus.UNPAID
+            return PayStatus.NOTHING_EARNED if self.earned == 0 else PayStatus.UNPAID
         if self.owed:
             return PayStatus.PART_PAID
         return PayStatus.OVERPAID if self.overpaid else PayStatus.PAID
 
     @property
     def is_settled(self) -> bool:
-        """Whether there is no payment left to mark."""
+        """Whether it is marked as paid, and nothing more is owed."""
         return self.status in (PayStatus.PAID, PayStatus.OVERPAID)
 
     def format_amount(self, amount: Decimal | None, text: Texts | None = None) -> str:

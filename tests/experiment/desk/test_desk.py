@@ -179,6 +179,12 @@ def test_a_payment_is_marked_only_once_whom_and_how_much_are_confirmed():
     assert desk.keys("enter") == ChangePayment("s1", AddPayment("7.50 EUR"))
 
 
+def test_someone_who_earned_nothing_is_not_offered_a_payment():
+    desk = Desk(finished=(finished("1"),))
+    desk.controller.pay["s1"] = earned("0.00")
+    assert ("0.00 EUR" in desk.words(), "paid" in desk.words().lower()) == (True, False)
+
+
 def test_a_payment_is_taken_back_by_its_own_button_and_never_by_enter():
     desk = Desk(finished=(finished("1", payments=(marked("7.50 EUR"),)),))
     desk.controller.pay["s1"] = earned("7.50")

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from cuesearch_modeling.monitor.overview.accounts import account_view
 from cuesearch_shared.protocol.schema import Pay
 from cuesearch_shared.storage.annotations import AddPayment, read_session_annotations
 from support.studies.monitor_studies import cells, row, store, watching
@@ -99,3 +100,13 @@ def test_a_blinded_page_says_that_more_is_owed_and_marks_no_silent_session(page,
         page.click("text=Yes, it is paid")
         expect(page.locator("#sessions .pay").last).to_have_text("✓ paid✓ paid")
     assert payments(tmp_path) == {"p1": ["6.00 EUR", "8.00 EUR"]}
+
+
+def test_someone_who_earned_nothing_is_not_offered_a_payment_nor_found_as_unpaid(page, tmp_path):
+    nothing, _ = store(tmp_path, "p1", protocol=paying(0)), store(tmp_path, "p2", protocol=paying(3))
+    with watching(page, tmp_path) as service:
+        expect(row(page, nothing).locator(".pay")).to_have_text("0.00 EUR")
+        page.fill("#search", "unpaid")
+        expect(page.locator("#sessions tr .who")).to_have_text(["p2"])
+        blinded = [account_view(status, blind=True) for status in service.session_statuses()]
+    assert blinded[0] == blinded[1]

@@ -58,11 +58,14 @@ def account_view(status: SessionStatus, *, blind: bool) -> AccountView | None:
         return None
     account = session_account(status)
     is_replay = status.session.started.kind is SessionKind.REPLAY
-    can_be_marked = not account.is_settled and not is_replay
+    pay_status = account.status
+    if blind and pay_status is PayStatus.NOTHING_EARNED and not status.session.lacks_consent:
+        pay_status = PayStatus.UNPAID  # zero is an amount too
+    can_be_marked = pay_status in (PayStatus.UNPAID, PayStatus.PART_PAID) and not is_replay
     caution = "" if account.earnings.is_final else _unfinished_caution(status)
     if blind:
         return AccountView(
-            status=account.status,
+            status=pay_status,
             # Nobody at a blinded page could see that a silent session's amount is less than its booth showed.
             can_be_marked=can_be_marked and status.delivery is not ActivityState.SILENT,
             payments=tuple(PaymentView(payment.id, payment.by, payment.utc) for payment in account.payments),
@@ -75,7 +78,7 @@ def account_view(status: SessionStatus, *, blind: bool) -> AccountView | None:
         for payment in account.payments
     )
     return AccountView(
-        status=account.status,
+        status=pay_status,
         can_be_marked=can_be_marked,
         payments=payments,
         caution=caution,
