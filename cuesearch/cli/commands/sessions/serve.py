@@ -1,5 +1,6 @@
 """`serve`: the service, with its monitor and its live table."""
 
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -14,8 +15,9 @@ from cuesearch.cli.lab_network import addresses, host_names, key_for_token, lab_
 from cuesearch.cli.options import RUN
 from cuesearch.cli.terminal.stopping import stop_signals
 from cuesearch.terminal_messages import say
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.storage.default_folders import SERVICE_FOLDER
-from cuesearch_shared.wire.messages import DEFAULT_PORT
+from cuesearch_shared.wire.messages import DEFAULT_PORT, endpoint
 
 if TYPE_CHECKING:
     from cuesearch_modeling.data.classifier_setup import ClassifierSetup
@@ -29,14 +31,25 @@ def serve(
         Path, typer.Option(help="The folder in which the service keeps its copies of the logs.")
     ] = SERVICE_FOLDER,
     port: Annotated[
-        int,
+        int | None,
         typer.Option(
-            min=0, max=65535, help="The port to which booths connect. With 0, any free port is used."
+            min=0,
+            max=65535,
+            help="The port to which booths connect. With 0, any free port is used. If you leave it out and "
+            "the environment variable CUESEARCH_SERVICE is set, that variable's port is used.",
+            show_default=str(DEFAULT_PORT),
         ),
-    ] = DEFAULT_PORT,
+    ] = None,
     monitor_port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The port of the monitor. With 0, any free port is used.")
-    ] = DEFAULT_PORT + 1,
+        int | None,
+        typer.Option(
+            min=0,
+            max=65535,
+            help="The port of the monitor. With 0, any free port is used. If the service's port comes from "
+            "CUESEARCH_SERVICE, the default is the next port.",
+            show_default=str(DEFAULT_PORT + 1),
+        ),
+    ] = None,
     host: Annotated[
         str,
         typer.Option(
@@ -60,18 +73,44 @@ def serve(
         from cuesearch_modeling.data.classifier_setup import load_setup
 
         host = "127.0.0.1" if host == "localhost" else host
+        usual_port = _port_from_environment(host) if port is None else DEFAULT_PORT
         names = host_names(monitor_names)
         _serve(
             out,
             host,
-            port,
-            monitor_port,
+            usual_port if port is None else port,
+            _next_port(usual_port) if monitor_port is None else monitor_port,
             names,
             stopped,
             blind=blind,
             setup=load_setup(strategies, priors, among, without),
             open_monitor=opens,
         )
+
+
+def _port_from_environment(host: str) -> int:
+    """Return the port in CUESEARCH_SERVICE, at which booths look for the service, or else the default one.
+
+    The variable never says where to listen, since only `--host` may open a service to the network.
+    """
+    address = os.environ.get("CUESEARCH_SERVICE")
+    if not address:
+        return DEFAULT_PORT
+    try:
+        named_host, _, port = endpoint(address).removeprefix("tcp://").rpartition(":")
+    except CuesearchError as error:
+        raise CuesearchError(f"Correct the environment variable CUESEARCH_SERVICE. {error}") from error
+    if host == "127.0.0.1" and named_host.lower() not in (host, "localhost"):
+        say(
+            f"Only the port is taken from CUESEARCH_SERVICE, so this service is at {host}:{port} and not at "
+            f"{named_host}. To admit booths on other computers, add --host 0.0.0.0."
+        )
+    return int(port)
+
+
+def _next_port(port: int) -> int:
+    """Return the port above this one or, above the highest, 0 for any free port."""
+    return (port + 1) % 65536
 
 
 def _serve(
