@@ -37,8 +37,10 @@ def candidates_from_gambles(
     # A single outcome has nothing as its alternative.
     percents = _draw_percents((n_draws, 1 if are_shared else option_count), max(len(outcomes), 2), rng)
     values, weights = np.empty((n_draws, option_count, len(cues))), np.zeros((n_draws, len(cues)))
+    possible_amounts = [_round_amounts(table.stated[outcome.amount]) for outcome in outcomes]
+    amounts = _draw_amounts((n_draws, option_count), possible_amounts, rng)
     for index, (amount, probability) in enumerate(outcomes):
-        values[:, :, amount] = rng.choice(_round_amounts(table.stated[amount]), (n_draws, option_count))
+        values[:, :, amount] = amounts[:, :, index]
         stated = percents[:, :, index] * (1 if probability is None else certainty(cues[probability])) / 100
         weights[:, amount] = stated[:, 0]
         if probability is not None:
@@ -88,6 +90,22 @@ def _draw_percents(shape: tuple[int, int], n_outcomes: int, rng: np.random.Gener
     # Cutting the steps at distinct places gives each outcome at least one.
     cuts = np.sort(rng.random((*shape, n_steps - 1)).argsort(axis=2)[:, :, : n_outcomes - 1]) + 1
     return np.diff(cuts, prepend=0, append=n_steps) * (100 / n_steps)
+
+
+def _draw_amounts(shape: tuple[int, int], possible: Sequence[Array], rng: np.random.Generator) -> Array:
+    """Return one of its `possible` amounts for each outcome, shape (*shape, outcome).
+
+    A gamble's amounts all differ, unless an outcome has too few to choose from.
+    """
+    amounts = np.full((*shape, len(possible)), np.nan)
+    fewest_first = sorted(range(len(possible)), key=lambda outcome: len(possible[outcome]))
+    for n_drawn, outcome in enumerate(fewest_first):
+        drawn = rng.choice(possible[outcome], shape)
+        can_differ = len(possible[outcome]) > n_drawn
+        while can_differ and (is_repeat := (amounts == drawn[:, :, None]).any(axis=2)).any():
+            drawn[is_repeat] = rng.choice(possible[outcome], is_repeat.sum())
+        amounts[:, :, outcome] = drawn
+    return amounts
 
 
 def _round_amounts(stated: StatedCue) -> Array:

@@ -207,6 +207,16 @@ def test_designed_items_add_up_and_separate_the_strategies(tmp_path):
         assert high <= 2 * low
 
 
+def test_no_gamble_has_the_same_outcome_twice(tmp_path):
+    rows = [*(f"{name},€,0,20" for name in "uvwxy"), "z,€,0,0"]
+    cues, items = tmp_path / "cues.csv", tmp_path / "items.csv"
+    cues.write_text("\n".join(["cue,unit,minimum,maximum", *rows]), encoding="utf-8")
+    invoke("design", cues, "--items", 12, "--shared-probabilities", "--no-statistics", "--out", items)
+    for side in "ab":
+        assert pd.read_csv(items).filter(regex=f"^{side}_").nunique(axis=1).tolist() == [6] * 12
+    assert all(option[0] != option[2] for item in GAMBLES.main_items for option in item.options)
+
+
 @pytest.mark.parametrize("has_boxes", [False, True])
 def test_designed_items_may_share_their_probabilities(tmp_path, has_boxes):
     rows = [f"{name},,€,0,10" for name in "xyz"] + [f"p_{name},{name},%,," for name in "xyz" if has_boxes]
