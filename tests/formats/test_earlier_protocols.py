@@ -100,3 +100,19 @@ def test_format_3_brings_its_defaults_and_another_version(tmp_path):
     earlier, current = (load_study(tmp_path, "defaults", line) for line in ("", "format = 3"))
     assert (earlier.has_format_3_defaults, current.has_format_3_defaults) == (False, True)
     assert earlier.version != current.version
+
+
+@pytest.mark.parametrize(
+    ("protocol_format", "rounds", "words"),
+    [(3, 1, "one round"), (3, 2, "a few rounds"), (2, 1, "a few rounds")],
+)
+def test_format_3_announces_a_single_round_of_practice_as_one(tmp_path, protocol_format, rounds, words):
+    files = {
+        "protocol.toml": f'format = {protocol_format}\n[task]\npractice = "practice.csv"',
+        "cues.csv": CUES,
+        "items.csv": ITEMS,
+        "practice.csv": "\n".join(ITEMS.splitlines()[: 1 + rounds]),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    assert load_protocol(tmp_path)[0].text.practice_start.startswith(f"First, {words} of practice.")

@@ -44,6 +44,8 @@ def standard_texts(protocol: Protocol) -> Texts:
         text = replace(text, pay="{pay}", drawn="")
     if protocol.has_format_3_defaults:
         text = _with_number_conventions(text, protocol.text.decimal_mark)
+        if sum(block.trial_count for block in protocol.blocks if block.practice) == 1:
+            text = replace(text, practice_start="First, one round of practice. It does not count.")
     return text
 
 

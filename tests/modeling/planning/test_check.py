@@ -46,6 +46,18 @@ def test_a_copy_that_hides_a_built_in_protocol_is_that_protocol(tmp_path):
     assert load_protocol(tmp_path / "german-cities") == load_protocol("german-cities")
 
 
+@pytest.mark.parametrize("name", sorted(built_in_protocols()))
+def test_a_new_study_from_a_built_in_protocol_has_the_current_format(tmp_path, name):
+    invoke("new", tmp_path / "study", "--from", name)
+    assert load_protocol(tmp_path / "study")[0].format == 3
+
+
+def test_a_copy_of_ones_own_protocol_keeps_its_format(tmp_path):
+    invoke("new", tmp_path / "cue-costs")
+    invoke("new", tmp_path / "copy", "--from", tmp_path / "cue-costs")
+    assert "\nformat = 1" in (tmp_path / "copy" / "protocol.toml").read_text(encoding="utf-8")
+
+
 def test_every_switched_off_line_of_the_template_works_and_shows_its_default(tmp_path):
     invoke("new", tmp_path / "study")
     path = tmp_path / "study" / "protocol.toml"
