@@ -105,7 +105,9 @@ def is_shortcut(modifiers: int) -> bool:
 class Keyboard:
     """Listens to the system's key events in a pyglet window, to learn the physical key of each press.
 
-    pyglet has no public interface for that, so on Windows and X11 this wraps its private event handlers.
+    pyglet's public events carry only the symbol that the layout makes of a key. From that, AZERTY's digits
+    and Cyrillic letters cannot be told by their place, nor a held key from a new press once Shift changes its
+    symbol. So on Windows and X11 this wraps private event handlers, of the pyglet that PsychoPy pins exactly.
     """
 
     def __init__(self, window: Any) -> None:
