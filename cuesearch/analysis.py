@@ -201,6 +201,8 @@ def classify(
     Columns:
         strategy: The verdict. It is `most_probable` if that has a probability of at least 0.9, and otherwise
             "undecided". For someone who finished no trial it is "no trials", and the other results are empty.
+        report_as: The verdict in the words to report. Where this design cannot tell several labels apart, it
+            names them together, as in "tallying or weighted additive". `strategy` has only the first of them.
         most_probable, probability: The most probable label, or "mixture" or "switched", and its probability.
         p_<label>, p_mixture, p_switched: The probability of each possible verdict, as in `p_take_the_best`.
             They sum to 1. With `--among`, only the labels that you named and "none of these" have columns.
@@ -209,7 +211,8 @@ def classify(
         evidence: What the verdict rests on. It is `clicks` if there are any. Otherwise it is `choices`,
             followed by `times` and `confidence` if those were used.
         used_<label>: The estimated share of the person's trials on which they used that strategy.
-        now, now_probability: The most probable label for the latest trial, and its probability.
+        now, now_report_as, now_probability: The most probable label for the latest trial, the same in the
+            words to report, and its probability.
         search, stopping, choice: Separate verdicts on the person's search rule, stopping rule and choice
             rule. Each has its own `_most_probable` and `_probability`.
         choices_only, choices_only_same_as: The verdict from the choices alone, and the labels that the

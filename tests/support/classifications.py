@@ -29,5 +29,6 @@ def classification(masses, **fields):
         "guessing_log_bayes_factor": 0.0,
         "flags": {},
         "notes": (),
+        "same_as_by_label": {strategy.best: fields["same_as"]} if "same_as" in fields else {},
     }
     return Classification(strategy=strategy, **defaults | fields)

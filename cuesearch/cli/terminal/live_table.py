@@ -71,7 +71,7 @@ def _row(card: SessionCard) -> dict[str, str]:
         "state": card.state,
         "strategy": str(headline or ""),
         "probability": brief_probability(headline.probability) if headline else "",
-        "now": card.now.verdict if card.now else "",
+        "now": card.now.title if card.now else "",
         "flags": ", ".join([*card.alerts, *card.flags]),
     }
 

@@ -12,17 +12,12 @@ from cuesearch_modeling.results.frames import (
     without_level_columns,
 )
 from cuesearch_shared.notes import caution, explanation
-from cuesearch_shared.protocol.labels import NO_TRIALS, SWITCHED, UNDECIDED
+from cuesearch_shared.protocol.labels import NO_TRIALS, UNDECIDED
 from cuesearch_shared.strategies.built_in import strategies_by_name
-from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
 from cuesearch_shared.wire.headline import (
-    Headline,
-    describe_sides,
-    labels_in_brief,
-    posterior_headline,
     rounded_probability,
-    same_as_suffix,
 )
+from cuesearch_shared.wire.label_titles import label_set_title
 
 CSV_HINT = explanation("--format csv gives every column.")
 _GAMBLE_LABELS = {one.label for one in strategies_by_name((), for_gambles=True).values() if one.needs_gambles}
@@ -36,14 +31,12 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     # `replay` has the trial's number, and `classify` the number of trials.
     trial_column = "trial" if "trial" in frame else "trials"
     short = frame[["participant", *informative_columns(frame), trial_column]].copy()
-    short["strategy"] = [_headline_in(row).short for row in frame.to_dict("records")]
+    short["strategy"] = frame["report_as"]
     short["probability"] = [rounded_probability(value, 3) for value in frame["probability"]]
-    if frame["same_as"].any():
-        short["same as"] = [labels_in_brief(labels) for labels in frame["same_as"].str.split(";")]
     if "curvature" in frame and frame["curvature"].notna().any():
         short["curvature"] = frame["curvature"]
     if trial_column == "trial":
-        short["now"] = frame["now"]
+        short["now"] = frame["now_report_as"]
     if (frame["evidence"] == "clicks").any():
         if not frame["most_probable"].isin(_GAMBLE_LABELS).all():  # which allow any order of search
             short["search"] = frame["search"]
@@ -63,31 +56,6 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     return with_levels(short)
 
 
-def _headline_in(row: dict[Any, Any]) -> Headline:
-    """Return the headline on a row's strategy."""
-    best, probability = row["most_probable"], row["probability"]
-    posterior = LabelPosterior(
-        verdict=row["strategy"], best=best, probability=probability, probabilities={best: probability}
-    )
-    if posterior.verdict != SWITCHED:
-        return posterior_headline(posterior)
-    switch = StrategySwitch(
-        probability=row["switch_probability"],
-        trial=row["switch_trial"],
-        trial_sd=row["switch_trial_sd"],
-        before=row["switch_from_most_probable"],
-        after=row["switch_to_most_probable"],
-        before_probability=row["switch_from_probability"],
-        after_probability=row["switch_to_probability"],
-    )
-    same_as = {
-        side.best: row[column].split(";")
-        for side, column in zip(switch.sides, ("switch_from_same_as", "switch_to_same_as"), strict=True)
-        if row[column]
-    }
-    return posterior_headline(posterior, sides=describe_sides(switch, same_as))
-
-
 def _choices_only_in(row: dict[Any, Any]) -> str:
     """Return a row's verdict from choices alone, with the labels that those cannot tell from it."""
     if row["strategy"] == NO_TRIALS:
@@ -95,7 +63,7 @@ def _choices_only_in(row: dict[Any, Any]) -> str:
     verdict, same_as = row["choices_only"], row["choices_only_same_as"]
     if verdict == UNDECIDED or not same_as:
         return str(verdict)
-    return f"{verdict}{same_as_suffix(same_as.split(';'))}"
+    return label_set_title([verdict, *same_as.split(";")])
 
 
 def informative_columns(frame: pd.DataFrame) -> list[str]:

@@ -12,9 +12,8 @@ from cuesearch_shared.session.events import Ending
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import (
-    brief_probability,
     choices_only_headline,
-    leading_answer,
+    latest_trial_headline,
     strategy_headline,
 )
 
@@ -23,8 +22,8 @@ def format_classification(result: Classification, session: Session) -> str:
     """Return one line, such as "Trial 12: ttb (0.97) | choices alone: undecided (ttb? 0.55)"."""
     trials = session.classified_trials[: result.trials]  # their numbers count any training too
     parts = [f"Trial {trials[-1].number if trials else 0}: {strategy_headline(result).with_probability()}"]
-    if result.now and result.now.best != result.strategy.verdict:
-        parts.append(f"now: {leading_answer(result.now)} ({brief_probability(result.now.probability)})")
+    if (now := latest_trial_headline(result)) and now.verdict != result.strategy.verdict:
+        parts.append(f"now: {now.with_probability()}")
     if result.goes_beyond_choices:
         parts.append(f"choices alone: {choices_only_headline(result).with_probability()}")
     if result.flags:

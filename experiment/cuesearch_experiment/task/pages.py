@@ -134,10 +134,10 @@ def upcoming_pages(session: Session) -> Sequence[TextPage | ImportancePage]:
 def strategy_to_show(session: Session, advice: Classified | None) -> str:
     """Return the strategy's label for the closing page, or `UNDECIDED` if there are no words for it.
 
-    A session that stopped when sure shows what it was sure of. Without clicks, a label that the items cannot
-    tell from another may misdescribe what the person did, so they are told that several ways fit.
+    A session that stopped when sure shows what it was sure of. A label that the items cannot tell from
+    another may misdescribe what the person did, so they are told that several ways fit.
     """
-    if advice and advice.classification.same_as and not advice.classification.from_clicks:
+    if advice and advice.classification.same_as:
         label = UNDECIDED
     elif session.sure_reached:
         label = session.sure_reached.strategy

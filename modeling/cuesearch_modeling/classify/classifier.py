@@ -147,7 +147,8 @@ class Classifier:
         notes = tuple(verdict_notes(result, self.task))
         if strategy.verdict == MIXTURE:
             parts = mixture_parts(occupied, hypotheses.label_matrix).tolist()
-            notes = (describe_mixture(dict(zip(hypotheses.labels, parts, strict=True)), used), *notes)
+            in_mixture = dict(zip(hypotheses.labels, parts, strict=True))
+            notes = (describe_mixture(in_mixture, used, hypotheses.same_as), *notes)
         return replace(result, notes=notes + self._notes) if notes else result
 
     def _part_posteriors(self, occupied: Occupancy) -> tuple[LabelPosterior | None, ...]:

@@ -13,9 +13,11 @@ from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.results.classified import classify_people
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_modeling.results.refuted_guessing import check_guessing
 from cuesearch_shared.notes import caution
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.wire.label_titles import joint_same_as, label_title
 
 VERDICT = "verdict"
 NO_SHARES_BY_VERDICT = "A verdict is made from the strategies' shares, so those cannot be compared by it."
@@ -37,12 +39,17 @@ def with_verdicts(study: Study, question: EffectsQuestion, progress: Progress = 
     ranks = {
         verdict: rank for rank, verdict in enumerate(verdict_words(study.setup.user_strategies.strategies))
     }
+    checked = check_guessing({person: one.result for person, one in zip(people, classified, strict=True)})
+    same_as = joint_same_as(checked.results.values())
     with_verdict = {}
-    for person, final in zip(people, classified, strict=True):
-        verdict = final.result.strategy.verdict
+    for person, result in checked.results.items():
+        verdict = result.strategy.verdict
         with_verdict[person] = replace(
             person,
-            columns={**person.columns, VERDICT: ColumnValue(verdict, rank=ranks[verdict])},
+            columns={
+                **person.columns,
+                VERDICT: ColumnValue(label_title(verdict, same_as), rank=ranks[verdict]),
+            },
             declared={**person.declared, VERDICT: _DECLARED},
         )
     participants = tuple(with_verdict.get(person, person) for person in study.participants)

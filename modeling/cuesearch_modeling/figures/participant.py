@@ -31,7 +31,8 @@ from cuesearch_modeling.figures.style import (
 from cuesearch_shared.protocol.labels import DECISIVE
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.wire.classification import Classification, ParameterEstimate, StrategySwitch
-from cuesearch_shared.wire.headline import by_title, largest_first
+from cuesearch_shared.wire.headline import largest_first
+from cuesearch_shared.wire.label_titles import by_title
 
 MIN_PROBABILITY_DRAWN = 0.25  # a strategy that never gets this probable is in neither the band nor the lines
 PARAMETER_DESCRIPTIONS = {

@@ -1,18 +1,20 @@
 """Everyone's classification, and the helpers that the sections share for showing classified people."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+
+from msgspec import structs
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import Palette, strategy_palette
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_modeling.results.refuted_guessing import check_guessing, corrected_label
 from cuesearch_shared.protocol.labels import SWITCHED
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.wire.classification import Classification, StrategySwitch
-from cuesearch_shared.wire.headline import SameAs, TrialLabel, trial_label
+from cuesearch_shared.wire.headline import TrialLabel, trial_label
 
 # The classification after each participant's last trial. Someone without a trial is not in it.
 type ClassificationByPerson = Mapping[Participant, Classification]
@@ -28,6 +30,7 @@ class ClassifiedStudy:
 
     final: ClassificationByPerson
     trial_labels: TrialLabelsByPerson
+    cautions: Sequence[str]
 
 
 def classify_study(study: Study, progress: Progress) -> ClassifiedStudy:
@@ -39,7 +42,13 @@ def classify_study(study: Study, progress: Progress) -> ClassifiedStudy:
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
             trial_labels[person][trial.number] = trial_label(result)
             final[person] = result  # until the next trial's replaces it
-    return ClassifiedStudy(final, trial_labels)
+    checked = check_guessing(final)
+    for person in checked.doubted:
+        trial_labels[person] = {
+            number: structs.replace(one, label=corrected_label(one.label))
+            for number, one in trial_labels[person].items()
+        }
+    return ClassifiedStudy(checked.results, trial_labels, checked.cautions)
 
 
 def switches_by_person(results: ClassificationByPerson) -> dict[Participant, StrategySwitch]:
@@ -85,12 +94,3 @@ def report_palette(results: ClassificationByPerson) -> Palette:
     """Return the strategies' colours. Everyone was classified with the same strategies, so anyone's serve."""
     anyone = next(iter(results))
     return strategy_palette(anyone.task.user_strategies)
-
-
-def joint_same_as(results: Iterable[Classification]) -> SameAs:
-    """Return the labels for which each label stands on any of these people's items, for a shared legend."""
-    same_as: dict[str, list[str]] = defaultdict(list)
-    for result in results:
-        for label, others in result.same_as_by_label.items():
-            same_as[label] += [other for other in others if other not in same_as[label]]
-    return dict(same_as)

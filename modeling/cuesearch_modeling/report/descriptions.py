@@ -49,9 +49,10 @@ def usage_without_comparison(
         if len(people) == 1:
             result = results[people[0]]
             shares: Shares = {
-                (label,): ParameterEstimate(share, math.nan, math.nan) for label, share in result.used.items()
+                (label, *result.same_as_by_label.get(label, ())): ParameterEstimate(share, math.nan, math.nan)
+                for label, share in result.used.items()
             }
-            yield GroupUsage(name, people, shares, {(result.strategy.best,): result.same_as})
+            yield GroupUsage(name, people, shares, {})
         else:
             analysis = analyse_shares(EffectsDesign.from_people(people, [], []), progress)
             yield GroupUsage(name, people, overall_shares(analysis), analysis.same_as)

@@ -39,7 +39,6 @@ from cuesearch_modeling.report.sections.strategies import strategies_section
 from cuesearch_modeling.report.sections.switches import switches_section
 from cuesearch_modeling.report.sections.toolboxes import toolboxes_section
 from cuesearch_modeling.report.sections.trials import trials_section
-from cuesearch_modeling.results.guessing_check import guessing_cautions
 from cuesearch_shared.notes import NoteKind, group_notes, prefix_note
 from cuesearch_shared.protocol.schema import Weights
 
@@ -94,7 +93,7 @@ def build_outline(
     group_fits = fit_groups(unchanging, results, request, on_progress)
 
     findings = [finding for analysis in analyses for finding in analysis.findings]
-    data_notes = [*guessing_cautions(results), *study.notes]
+    data_notes = [*classified.cautions, *study.notes]
     all_notes = [*data_notes, *_notes_on_analyses(analyses)]
     # The figures of one kind are numbered through all sections, as each is made.
     share_numbers, effect_numbers = itertools.count(1), itertools.count(1)

@@ -21,8 +21,8 @@ from cuesearch_modeling.results.frames import (
     results_frame,
     weights_note,
 )
-from cuesearch_modeling.results.guessing_check import guessing_cautions
 from cuesearch_modeling.results.parameter_words import parameter_meaning
+from cuesearch_modeling.results.refuted_guessing import check_guessing
 from cuesearch_shared.notes import caution, omission, prefix_note
 from cuesearch_shared.protocol.labels import (
     CANNOT_TELL,
@@ -35,7 +35,7 @@ from cuesearch_shared.protocol.labels import (
 from cuesearch_shared.strategies.built_in import strategies_by_name, verdict_words
 from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, SwitchSide
-from cuesearch_shared.wire.headline import same_as_note
+from cuesearch_shared.wire.headline import latest_trial_headline, same_as_note, strategy_headline
 
 _LAST_COLUMNS = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
 # These join any number of names or sentences, so they are "" where there is none.
@@ -56,10 +56,13 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
     """Return a row for each participant, with their classification after all their trials."""
     people = study.participants
     classified_people = classify_people(people, progress)
+    checked = check_guessing(
+        {person: one.result for person, one in zip(people, classified_people, strict=True)}
+    )
     rows = []
     for person, classified in zip(people, classified_people, strict=True):
         payne_index = mean_payne_index(person.trials)
-        columns = _classification_columns(person, classified.result)
+        columns = _classification_columns(person, checked.results[person])
         rows.append(
             {
                 **identity_columns(person),
@@ -69,11 +72,7 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
                 **grouping_columns(person),
             }
         )
-    results = [classified.result for classified in classified_people]
-    notes = [
-        *guessing_cautions(dict(zip(people, results, strict=True))),
-        *_classification_notes(people, results),
-    ]
+    notes = [*checked.cautions, *_classification_notes(people, [checked.results[one] for one in people])]
     return results_frame(rows, study, [*notes, weights_note(study, in_classifier=True)], _LAST_COLUMNS)
 
 
@@ -93,16 +92,18 @@ def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
 
 
 def _classification_columns(person: Participant, result: Classification) -> ResultRow:
-    now, switch = result.now, result.switch
+    now, switch = latest_trial_headline(result), result.switch
     before, after = switch.sides if switch else (None, None)
     surprises = asdict(result.surprise)
     return {
         "trials": result.trials,
         "strategy": result.strategy.verdict,
+        "report_as": str(strategy_headline(result)),
         "most_probable": result.strategy.best,
         "probability": result.strategy.probability,
         "same_as": ";".join(result.same_as),
-        "now": now.best if now else None,
+        "now": now.verdict if now else None,
+        "now_report_as": now.title if now else None,
         "now_probability": now.probability if now else None,
         "evidence": ";".join(result.evidence),
         **_verdict_columns("search", result.search),
@@ -135,7 +136,8 @@ def _classification_columns(person: Participant, result: Classification) -> Resu
 def _without_prior(columns: ResultRow) -> ResultRow:
     """Return the columns of someone who has no trial. Their verdicts and numbers would be the prior's."""
     emptied = {name: "" if name in _LIST_COLUMNS else math.nan for name in columns}
-    return emptied | {"trials": 0, "strategy": NO_TRIALS, "weights": columns["weights"]}
+    known = {"trials": 0, "strategy": NO_TRIALS, "report_as": NO_TRIALS, "weights": columns["weights"]}
+    return emptied | known
 
 
 def _verdict_columns(

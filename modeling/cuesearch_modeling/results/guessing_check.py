@@ -11,17 +11,15 @@ import numpy as np
 from scipy.special import stdtr
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.schema import Item
-from cuesearch_shared.strategies.built_in import GUESSING
 from cuesearch_shared.strategies.cue_arrays import Array
-from cuesearch_shared.wire.classification import Classification
 
 GUESSING_REFUTED = (
-    "What is called guessing here is not all guessing: those people agree with others on which options to "
-    "choose more often than guessers could. They follow some strategy that was not considered, and the "
-    "other strategies that were found may only resemble it. Check how the cues are described: which "
-    "direction is better, and whether the options are gambles."
+    "Some people's choices look like guesses, but are not all guesses: those people agree with others on "
+    "which options to choose more often than guessers could. So guessing and “none of these” count as one "
+    "for them. At least some follow a strategy that was not considered, and the other strategies that were "
+    "found may only resemble it. Check how the cues are described: which direction is better, and whether "
+    "the options are gambles."
 )
 _MOST_TRIALS = 0.5  # someone who guesses on more of their trials is taken for a guesser
 _ALPHA = 0.001  # strict, since people's scores rest on one another's choices and so are not independent
@@ -29,34 +27,32 @@ _ALPHA = 0.001  # strict, since people's scores rest on one another's choices an
 type _ChoiceCounts = dict[Hashable, Counter[tuple[float, ...]]]  # by item, and by the chosen option's values
 
 
-def guessing_cautions(results: Mapping[Participant, Classification]) -> list[str]:
-    """Return a caution if the choices refute the classifications' shares of guessing, or else nothing."""
-    shares = {person: result.used.get(GUESSING.label, 0.0) for person, result in results.items()}
-    return [caution(GUESSING_REFUTED)] if is_guessing_refuted(shares) else []
+def doubted_guessers(guessed_shares: Mapping[Participant, float]) -> set[Participant]:
+    """Return the seeming guessers of each condition in which those agree with others more than they could.
 
-
-def is_guessing_refuted(guessed_shares: Mapping[Participant, float]) -> bool:
-    """Return whether in some condition the guessers agree with the other people more than they could.
-
-    `guessed_shares` has the share of each person's trials that is put down to guessing.
+    `guessed_shares` has the share of each person's trials that is put down to guessing. The test is of a
+    condition's guessers together, so it cannot say which of them did guess.
     """
     by_condition = defaultdict(list)
     for person in guessed_shares:
         by_condition[person.kind, person.condition, tuple(person.levels.items())].append(person)
+    doubted = set()
     for people in by_condition.values():
-        excess = np.array(list(_excess_agreements(people, guessed_shares)))
+        guessers = [person for person in people if guessed_shares[person] > _MOST_TRIALS]
+        excess = np.array(list(_excess_agreements(guessers, people, guessed_shares)))
         if len(excess) > 2 and excess.std() > 0:
             t = excess.mean() / excess.std(ddof=1) * np.sqrt(len(excess))
             if stdtr(len(excess) - 1, -t) < _ALPHA / len(by_condition):
-                return True
-    return False
+                doubted.update(guessers)
+    return doubted
 
 
 def _excess_agreements(
-    people: Sequence[Participant], guessed_shares: Mapping[Participant, float]
+    guessers: Sequence[Participant],
+    people: Sequence[Participant],
+    guessed_shares: Mapping[Participant, float],
 ) -> Iterator[float]:
     """Yield each guesser's mean agreement with the others, less the most that their other trials explain."""
-    guessers = [person for person in people if guessed_shares[person] > _MOST_TRIALS]
     counts = _choice_counts(people) if guessers else {}
     for person in guessers:
         popularity, choices = _popularity_among_others(person, counts)

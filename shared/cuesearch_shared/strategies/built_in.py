@@ -244,7 +244,8 @@ NO_STOPPING_RULE = Strategy(
 GUESSING = Strategy(
     "guess",
     label="guessing",
-    words="Your choices did not seem to depend on the cues.",
+    words="We found no pattern in your choices. You may have guessed, or decided in a way that we do not "
+    "look for.",
     search=search.AT_RANDOM,
     any_order=True,
     stop={  # any way of stopping, so that stopping alone cannot show that a choice depends on the cues

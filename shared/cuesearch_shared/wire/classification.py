@@ -73,10 +73,6 @@ class SwitchSide(NamedTuple):
         """`best` if its probability is known to be 0.9 or more, and otherwise "undecided"."""
         return self.best if self.probability is not None and self.probability >= DECISIVE else UNDECIDED
 
-    def __str__(self) -> str:
-        """Return the label, with a question mark if it is undecided."""
-        return f"{self.best}?" if self.verdict == UNDECIDED else self.best
-
 
 class StrategySwitch(Struct, frozen=True, kw_only=True):
     """Whether the person changed strategy once and, supposing that they did, when and how.

@@ -1,16 +1,14 @@
 """A classification in the words that pages and terminals use."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
-from cuesearch_shared.protocol.labels import DECISIVE, SWITCHED, UNDECIDED
-from cuesearch_shared.strategies.built_in import GUESSING, WEIGHTED_ADDITIVE
+from cuesearch_shared.protocol.labels import DECISIVE, NONE_OF_THESE, SWITCHED, UNDECIDED
+from cuesearch_shared.strategies.built_in import GUESSING
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, StrategySwitch
+from cuesearch_shared.wire.label_titles import SameAs, either, label_title
 
-type SameAs = Mapping[str, Sequence[str]]  # for each label that stands for others too, those others
-
-_MAX_LABELS_IN_BRIEF = 2
 _FLAGS_OF_GUESSING = ("blind", "one side", "fast")
 _TRIALS_BEFORE_AN_ALARM = 10  # people try the board out at first
 _GUESSES_FOR_AN_ALARM = 1 / 3  # of the trials: with more, no strategy can have two thirds
@@ -31,66 +29,65 @@ class Headline(Struct, frozen=True, kw_only=True):
     """A verdict for display, such as "undecided (ttb?)", in which "ttb?" is the `detail`.
 
     Attributes:
+        verdict: as it is stored, for colours and counts.
+        title: the words for it. They name a set of labels, if the data cannot tell those apart.
         probability: that of the verdict or, if it is "undecided", that of the answer in the `detail`.
-        caveat: the words that follow a label which stands for others too, such as "which these items cannot
-            tell from tallying".
     """
 
     verdict: str
+    title: str
     probability: float
     detail: str = ""
-    caveat: str = ""
-
-    @property
-    def short(self) -> str:
-        """The verdict with its detail, for a table that has the caveat in a column of its own."""
-        return f"{self.verdict} ({self.detail})" if self.detail else self.verdict
 
     def with_probability(self, format_probability: Callable[[float], str] = brief_probability) -> str:
-        """Return words such as "tallying (0.97)" or "undecided (tallying? 0.62)", and then the caveat."""
+        """Return words such as "tallying (0.97)" or "undecided (tallying? 0.62)"."""
         probability = format_probability(self.probability)
         if self.verdict == UNDECIDED:
-            return self._with_caveat(f"{self.verdict} ({self.detail} {probability})")
-        return self._with_caveat(f"{self.verdict} ({probability}) {self.detail}".strip())
+            return f"{self.title} ({self.detail} {probability})"
+        return f"{self.title} ({probability}) {self.detail}".strip()
 
     def __str__(self) -> str:
-        return self._with_caveat(self.short)
-
-    def _with_caveat(self, words: str) -> str:
-        return f"{words}, {self.caveat}" if self.caveat else words
+        return f"{self.title} ({self.detail})" if self.detail else self.title
 
 
-def posterior_headline(posterior: LabelPosterior, same_as: Sequence[str] = (), sides: str = "") -> Headline:
+def posterior_headline(posterior: LabelPosterior, same_as: SameAs | None = None, sides: str = "") -> Headline:
     """Return the headline on one question. `sides` is the detail of the verdict "switched"."""
+    same_as = same_as or {}
     detail = ""
     if not posterior.decided:
-        detail = f"{leading_answer(posterior)}?"
+        detail = f"{_leading_answer(posterior, same_as)}?"
     elif posterior.verdict == SWITCHED:
         detail = sides
-    caveat = f"which these items cannot tell from {labels_in_brief(same_as)}" if same_as else ""
     return Headline(
-        verdict=posterior.verdict, probability=posterior.probability, detail=detail, caveat=caveat
+        verdict=posterior.verdict,
+        title=label_title(posterior.verdict, same_as),
+        probability=posterior.probability,
+        detail=detail,
     )
 
 
 def strategy_headline(result: Classification) -> Headline:
     """Return the headline on a person's strategy."""
     sides = describe_sides(result.switch, result.same_as_by_label) if result.switch else ""
-    return posterior_headline(result.strategy, result.same_as, sides)
+    return posterior_headline(result.strategy, result.same_as_by_label, sides)
 
 
 def choices_only_headline(result: Classification) -> Headline:
-    """Return the headline on a person's strategy, as judged by their choices alone.
-
-    It is a second opinion, and often undecided, so only a verdict gets a caveat.
-    """
-    posterior = result.choices_only
-    return posterior_headline(posterior, result.choices_only_same_as if posterior.decided else ())
+    """Return the headline on a person's strategy, as judged by their choices alone."""
+    return posterior_headline(result.choices_only, {result.choices_only.best: result.choices_only_same_as})
 
 
-def leading_answer(posterior: LabelPosterior) -> str:
-    """Return the most probable answer or, where several are tied, all of them."""
-    return " or ".join(posterior.leaders)
+def latest_trial_headline(result: Classification) -> Headline | None:
+    """Return the latest trial's most probable label, however weak the evidence, or None before any trial."""
+    if result.now is None:
+        return None
+    title = _leading_answer(result.now, result.same_as_by_label)
+    return Headline(verdict=result.now.best, title=title, probability=result.now.probability)
+
+
+def _leading_answer(posterior: LabelPosterior, same_as: SameAs) -> str:
+    """Return the title of the most probable answer or, where several are tied, of all of them."""
+    return " or ".join(label_title(label, same_as) for label in posterior.leaders)
 
 
 def largest_first(by_label: Mapping[str, float]) -> list[str]:
@@ -102,54 +99,22 @@ def same_as_note(result: Classification) -> str:
     """Return a sentence on the other labels for which the most probable one stands, or "" if it has none."""
     if not result.same_as:
         return ""
-    *others, last = (f"“{label}”" for label in result.same_as)
-    listed = f"{', '.join(others)} or {last}" if others else last
+    listed = either([f"“{label}”" for label in result.same_as], len(result.same_as))
     if result.strategy.best == GUESSING.label:
         return f"On these items, {listed} would choose almost at random, and so counts as “{GUESSING.label}”."
-    return f"These items cannot tell “{result.strategy.best}” from {listed}, so they count as one."
-
-
-def labels_in_brief(labels: Sequence[str]) -> str:
-    """Return a few labels by name, and more by their number. `same_as_note` names them all.
-
-    A label with a comma stands in quotes, so that it does not read as two. Weighted additive is always
-    named, since a reader would otherwise conclude that nobody weighed.
-    """
-    if len(labels) > _MAX_LABELS_IN_BRIEF and WEIGHTED_ADDITIVE.label in labels:
-        return f"{WEIGHTED_ADDITIVE.label} or {len(labels) - 1} others"
-    if len(labels) > _MAX_LABELS_IN_BRIEF:
-        return f"{len(labels)} other strategies"
-    return " or ".join(f"“{label}”" if "," in label else label for label in labels)
-
-
-def same_as_suffix(others: Sequence[str]) -> str:
-    """Return what follows a label that stands for `others` too, such as " (same as tallying)", or ""."""
-    return f" (same as {labels_in_brief(others)})" if others else ""
-
-
-def label_title(label: str, same_as: SameAs) -> str:
-    """Return a label with those for which it stands: "tallying (same as weighted additive)"."""
-    return label + same_as_suffix(same_as.get(label, ()))
-
-
-def by_title[Value](by_label: Mapping[str, Value], same_as: SameAs) -> dict[str, Value]:
-    """Return the same values, each by its `label_title`."""
-    return {label_title(label, same_as): value for label, value in by_label.items()}
+    source = "data" if result.strategy.best == NONE_OF_THESE else "items"
+    return f"These {source} cannot tell “{result.strategy.best}” from {listed}, so they count as one."
 
 
 def side_titles(switch: StrategySwitch, same_as: SameAs) -> list[str]:
-    """Return the two sides of a switch, each with the labels for which it stands."""
-    return [f"{side}{same_as_suffix(same_as.get(side.best, ()))}" for side in switch.sides]
-
-
-def latest_trial_title(result: Classification) -> str:
-    """Return the most probable label of the latest trial, or all that are tied, as titles."""
-    leaders = result.now.leaders if result.now else ()
-    return " or ".join(label_title(label, result.same_as_by_label) for label in leaders)
+    """Return the titles of the two sides of a switch. A side that is undecided has a question mark."""
+    return [
+        label_title(side.best, same_as) + ("?" if side.verdict == UNDECIDED else "") for side in switch.sides
+    ]
 
 
 def describe_sides(switch: StrategySwitch, same_as: SameAs) -> str:
-    """Return words such as "from all cues to guessing?". A side that is undecided has a question mark."""
+    """Return words such as "from all cues to guessing?"."""
     before, after = side_titles(switch, same_as)
     return f"from {before} to {after}"
 
@@ -177,9 +142,9 @@ def signs_of_guessing(result: Classification) -> list[str]:
     before, after = (side.verdict for side in switch.sides) if switch else (UNDECIDED, UNDECIDED)
     signs = []
     if switch and after == GUESSING.label:
-        signs.append(f"Has been guessing since {describe_switch_trial(switch)}.")
+        signs.append(f"The choices have looked like guesses since {describe_switch_trial(switch)}.")
     elif _keeps_guessing(result):
-        signs.append("The latest choices do not depend on the cues.")
+        signs.append("The latest choices look like guesses.")
     if before == GUESSING.label:
         return signs  # the flags still count the trials before the switch
     return signs + [result.flags[name] for name in _FLAGS_OF_GUESSING if name in result.flags]

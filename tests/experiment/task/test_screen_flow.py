@@ -260,14 +260,12 @@ def test_the_participant_sees_a_strategy_only_where_the_protocol_asks(
     assert driver.session.strategy_shown == label
 
 
-@pytest.mark.parametrize(("from_clicks", "label"), [(True, "take-the-best"), (False, "undecided")])
-def test_a_label_that_stands_for_several_is_told_only_if_the_clicks_bear_its_words_out(
-    study, from_clicks, label
-):
+@pytest.mark.parametrize("from_clicks", [True, False])
+def test_a_label_that_stands_for_several_is_not_told_to_the_participant(study, from_clicks):
     result = classification({"take-the-best": 1}, same_as=("weighted additive",), from_clicks=from_clicks)
     advice = Classified(session="a" * 32, classification=result)
     protocol = study(1, steering=Steering(show_strategy=True))
-    assert simulate_session(protocol, "ttb", 1, classify=lambda _: advice).strategy_shown == label
+    assert simulate_session(protocol, "ttb", 1, classify=lambda _: advice).strategy_shown == "undecided"
 
 
 def test_a_stop_once_the_classification_is_sure_and_all_is_answered_is_complete(study, classified):

@@ -130,7 +130,7 @@ def test_items_on_which_ttb_and_wadd_agree_give_one_answer_for_both():
     result = classify(participant(cues_with([0.9, 0.8, 0.7]), [Trial(n, item, "A") for n in range(50)]))
     assert result.strategy.verdict == "take-the-best"
     assert {"weighted additive", "tallying"} <= set(result.same_as)
-    assert "which these items cannot tell from" in str(strategy_headline(result))
+    assert str(strategy_headline(result)).startswith("take-the-best, weighted additive or one of ")
     assert result.estimates["phi_a"] is None
     assert "one side" not in result.flags  # A is the better option every time
 

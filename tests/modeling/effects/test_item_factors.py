@@ -122,8 +122,8 @@ def test_times_have_no_part_in_the_verdict_that_is_a_factor(tmp_path, write_log)
     study = cuesearch.load(tmp_path / "logs")
     people = cuesearch.measures(study, between="verdict", measures="response_seconds").people
     with_times, without = (cuesearch.classify(study, without=left_out) for left_out in ((), "times"))
-    assert people.sort_values("participant")["verdict"].tolist() == without["strategy"].tolist()
-    assert with_times["strategy"].tolist() != without["strategy"].tolist()
+    assert people.sort_values("participant")["verdict"].tolist() == without["report_as"].tolist()
+    assert with_times["strategy"].tolist() != without["report_as"].tolist()
 
 
 def test_the_report_compares_verdicts_in_what_people_did_and_not_in_their_strategies(logs, tmp_path):

@@ -164,8 +164,10 @@ def test_the_bar_of_verdicts_says_where_a_label_stands_for_others(page, lab, boo
     booth(port, "p1", "wadd", protocol).play_to(25)
     page.goto(url)
     expect(page.locator(".tally p")).to_contain_text(
-        "1 of these verdicts is ambiguous: tallying, which these items cannot tell from weighted additive"
+        "1 of these verdicts is ambiguous: tallying or weighted additive"
     )
+    expect(page.locator(".card .verdict .label")).to_have_text("tallying or weighted additive")
+    expect(page.locator("#legend")).to_contain_text("tallying or weighted additive")
 
 
 def test_users_text_stays_text(page, lab, booth):

@@ -355,11 +355,12 @@ def test_every_table_and_legend_of_people_says_that_tallying_stands_for_weighing
         for person in range(3)
         for number, signs in enumerate(items)
     ]
-    data, title = write(tmp_path, rows), "tallying (same as weighted additive"
+    data, title = write(tmp_path, rows), "tallying, weighted additive or one of"
     report = report_of(data, tmp_path)
     texts = [element.text for tag in ("th", "td", "text") for element in report.select(tag)]
     assert sum(title in text for text in texts) >= 7
     assert texts.count("tallying") == 1  # in the table of meanings
+    assert "mostly used tallying." not in report.text
     switch = StrategySwitch(probability=1, trial=9, trial_sd=1, before="tallying", after="guessing")
     sides = describe_sides(switch, {"tallying": ["weighted additive"]})
-    assert sides == "from tallying? (same as weighted additive) to guessing?"
+    assert sides == "from tallying or weighted additive? to guessing?"

@@ -41,8 +41,10 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
         assert (tmp_path / "pdf" / f"{figure['id']}.pdf").read_bytes().startswith(b"%PDF")
         for label in figure.select(".legend text"):
             swatch = label.find_previous_sibling("path")
-            name = label.text.partition(" (same as ")[0]
-            assert name.startswith("favours") or swatch["fill"] == strategy_palette()[name]
+            name = max(
+                (one for one in strategy_palette() if one in label.text[: len(one) + 1]), key=len, default=""
+            )
+            assert label.text.startswith("favours") or swatch["fill"] == strategy_palette()[name]
         titles = {node.text for node in figure.select('text[font-size="12"][font-weight="normal"]')}
         assert len(titles) >= 2 or figure["id"] in ("strategies-1", "effect-1")  # which have headings instead
     # All four discrimination rates are equal, so the paper's Figure 4 could show nothing but the prior.
@@ -150,7 +152,7 @@ def test_under_forced_stopping_nothing_that_needs_all_cues_is_offered(tmp_path):
     ]
     assert "forced stopping" in left_out(report)
     shown = " ".join(node.text for node in report.select("table, svg"))
-    assert not re.search("wadd|(?<!same as weighted )additive", shown)
+    assert not re.search("wadd|(?<!take-the-best, weighted )(?<!take-the-best or weighted )additive", shown)
 
 
 def test_one_person_with_choices_only_and_no_feedback(tmp_path):

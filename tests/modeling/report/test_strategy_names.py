@@ -1,6 +1,7 @@
 """How a sentence names strategies that count as one."""
 
-from cuesearch_modeling.report.prose.strategy_names import StrategyNames, label_set_title, plain_mention
+from cuesearch_modeling.report.prose.strategy_names import StrategyNames, plain_mention
+from cuesearch_shared.wire.label_titles import label_set_title
 
 
 def test_a_third_strategy_is_named_and_more_are_counted():
@@ -12,9 +13,7 @@ def test_a_third_strategy_is_named_and_more_are_counted():
 
 def test_guessing_is_never_merely_counted():
     labels = ["tallying", "satisficing", "minimax", "guessing", "maximax"]
-    words = "tallying, satisficing, guessing or one of 2 others"
+    words = "tallying, guessing or one of 3 others"
     assert plain_mention(labels) == label_set_title(labels) == words
-    assert "guessing (making choices that no listed" in StrategyNames().mention(labels)
-    assert "Guessing: making choices that no listed strategy explains." in StrategyNames().explain_new(
-        [labels]
-    )
+    assert "guessing (making choices that look random" in StrategyNames().mention(labels)
+    assert "Guessing: making choices that look random." in StrategyNames().explain_new([labels])

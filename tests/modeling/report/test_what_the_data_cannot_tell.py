@@ -54,7 +54,7 @@ def test_the_report_does_not_say_that_users_of_an_unlisted_rule_guessed(tmp_path
     data = write_study(tmp_path, FLAT, lambda signs: signs.sum() % 2, [80] * 4)
     report = report_of(data, tmp_path, without=["times"])
     assert "4 fell under the label guessing" in " ".join(answer(report))
-    assert "guessing (making choices that no listed strategy explains)" in " ".join(answer(report))
+    assert "guessing (making choices that look random)" in " ".join(answer(report))
     assert "It does not show that they were random." in paper(report)
 
 
@@ -78,12 +78,12 @@ def test_a_line_plot_draws_a_range_and_not_the_mean_within_it():
 
 def test_a_part_of_a_mixture_is_named_only_if_it_is_decisive():
     used = {"best": 0.6, "tally": 0.24, "sum": 0.15, "coin": 0.01}
-    assert describe_mixture({"best": 1, "tally": 0.95, "sum": 0.05, "coin": 0}, used) == (
+    assert describe_mixture({"best": 1, "tally": 0.95, "sum": 0.05, "coin": 0}, used, {}) == (
         "The mixture is mostly “best” (60%) and “tally” (24%)."
     )
-    assert describe_mixture({"best": 1, "tally": 0.6, "sum": 0.39, "coin": 0.01}, used) == (
+    assert describe_mixture({"best": 1, "tally": 0.6, "sum": 0.39, "coin": 0.01}, used, {}) == (
         "One part of the mixture is “best” (60%). These trials cannot tell the other. Likeliest: "
         "“tally” (probability 0.60), “sum” (probability 0.39)."
     )
-    unsure = describe_mixture({"best": 0.8, "tally": 0.6, "sum": 0.6, "coin": 0}, used)
+    unsure = describe_mixture({"best": 0.8, "tally": 0.6, "sum": 0.6, "coin": 0}, used, {})
     assert unsure.startswith("These trials cannot tell the parts")

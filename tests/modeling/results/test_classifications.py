@@ -56,7 +56,8 @@ def test_labels_that_the_items_cannot_tell_apart_are_named_beside_the_verdict(st
     store(tmp_path, "p", "wadd", study(ALIKE, repeats=10, board={"reveal": Reveal.OPEN}))
     frame = cuesearch.classify(tmp_path, among=["ttb", "wadd", "guess"], without="times")
     assert frame[["strategy", "same_as", "evidence"]].to_numpy().tolist() == [[TTB, WADD, "choices"]]
-    assert readable_classifications(frame)["same as"].tolist() == [WADD]
+    assert readable_classifications(frame)["strategy"].tolist() == [f"{TTB} or {WADD}"]
+    assert frame[["report_as", "now_report_as"]].to_numpy().tolist() == [[f"{TTB} or {WADD}"] * 2]
     assert any(f"cannot tell “{TTB}” from “{WADD}”" in note for note in frame_notes(frame))
 
 

@@ -35,7 +35,12 @@ from support.classifications import SWITCH, TTB, WADD, classification
         (
             {TTB: 99, "guessing": 1},
             {"same_as": (WADD,)},
-            "take-the-best (0.99), which these items cannot tell from weighted additive",
+            "take-the-best or weighted additive (0.99)",
+        ),
+        (
+            {TTB: 60, "guessing": 40},
+            {"same_as": ("all cues, one reason",)},
+            "undecided (take-the-best or “all cues, one reason”? 0.60)",
         ),
     ],
 )
@@ -50,12 +55,12 @@ def test_a_headline_has_the_probability_of_the_answer_that_it_names(probabilitie
         ({"guessing_now": 0.89, "used": {"guessing": 0.4}}, []),
         (
             {"guessing_now": 0.95, "used": {"guessing": 0.4}},
-            ["The latest choices do not depend on the cues."],
+            ["The latest choices look like guesses."],
         ),
         ({"guessing_now": 0.95, "used": {"guessing": 0.4}, "trials": 9}, []),
         (
             {"switch": replace(SWITCH, after="guessing", trial_sd=6.9)},
-            ["Has been guessing since about trial 21 (give or take 14)."],
+            ["The choices have looked like guesses since about trial 21 (give or take 14)."],
         ),
         ({"switch": replace(SWITCH, after="guessing", after_probability=0.6)}, []),
         ({"flags": {"fast": "Too fast.", "timeouts": "Too slow."}}, ["Too fast."]),
@@ -74,10 +79,7 @@ def test_whoever_has_most_probably_guessed_so_far_shows_a_sign_until_they_stop(g
 
 def test_many_labels_in_a_class_are_counted_in_the_headline_and_named_in_the_note():
     result = classification({TTB: 1}, same_as=("one reason, own order", "tallying", WADD))
-    assert (
-        str(strategy_headline(result))
-        == "take-the-best, which these items cannot tell from weighted additive or 2 others"
-    )
+    assert str(strategy_headline(result)) == "take-the-best, weighted additive or one of 2 others"
     assert "from “one reason, own order”, “tallying” or “weighted additive”" in same_as_note(result)
 
 

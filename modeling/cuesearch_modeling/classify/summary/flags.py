@@ -8,7 +8,13 @@ from cuesearch_modeling.data.participant import Task
 from cuesearch_shared.protocol.labels import DECISIVE, MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
 from cuesearch_shared.strategies.built_in import PERSONAL_ORDER
 from cuesearch_shared.wire.classification import Classification
-from cuesearch_shared.wire.headline import describe_sides, describe_switch_trial
+from cuesearch_shared.wire.headline import (
+    choices_only_headline,
+    describe_sides,
+    describe_switch_trial,
+    strategy_headline,
+)
+from cuesearch_shared.wire.label_titles import quoted_title
 
 
 def order_notes(orders: SearchOrders) -> Iterator[str]:
@@ -46,10 +52,9 @@ def verdict_notes(result: Classification, task: Task) -> Iterator[str]:
         probabilities = strategy.probabilities
         first, second = sorted(probabilities, key=probabilities.__getitem__)[-2:]
         if probabilities[first] + probabilities[second] >= DECISIVE:
-            first, second = (
-                label for label in probabilities if label in (first, second)
-            )  # in the usual order
-            yield f"It is probably “{first}” or “{second}”, but these trials cannot tell which."
+            in_usual_order = [label for label in probabilities if label in (first, second)]
+            titles = " or ".join(quoted_title(label, result.same_as_by_label) for label in in_usual_order)
+            yield f"It is probably {titles}, but these trials cannot tell which."
     if task.learns_validities:
         yield "Validities were hidden, so the best cue may be the best in this person's experience."
     elif strategy.best == PERSONAL_ORDER.label and task.cues.has_validities and not task.validities_shown:
@@ -71,4 +76,5 @@ def verdict_flags(result: Classification) -> Iterator[tuple[str, str]]:
     )
     if names_two_labels and is_comparable:
         evidence = "clicks" if result.from_clicks else "choices with " + " and ".join(result.evidence[1:])
-        yield "disagreement", f"The {evidence} point to {verdict}, the choices alone to {by_choices}."
+        title, by_choices_title = strategy_headline(result), choices_only_headline(result)
+        yield "disagreement", f"The {evidence} point to {title}, the choices alone to {by_choices_title}."

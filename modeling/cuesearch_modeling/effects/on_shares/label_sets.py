@@ -1,34 +1,41 @@
-"""The labels that are compared together, because some level's items or the trials cannot separate them."""
+"""The labels whose shares are added up and compared as one, because the data cannot separate them.
+
+There is one rule: labels are joined where the trials of one may belong to another. That can be so for four
+reasons, which rest on different evidence, so that no single test finds them all:
+
+- The labels act alike on the items. The design shows that, whatever people did.
+- A flexible label can imitate a simple one. Only the likelihood of the trials shows that.
+- Seeming guessers follow an unlisted strategy. No label predicts it, so only their agreement shows it.
+- The cues' ranking is in doubt. The labels then differ clearly, but may not mean the same at each level.
+"""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, compress, pairwise
+from typing import NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from cuesearch_modeling.classify.trial_likelihoods import inseparable_labels, labels_confused_by_limit
-from cuesearch_modeling.data.participant import Task, TrialBoard
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import CellLevels, TrialEvidence
+from cuesearch_modeling.effects.on_shares.inseparable_pairs import InseparablePairs, inseparable_pairs
 from cuesearch_modeling.effects.on_shares.mixture import MixtureFit
-from cuesearch_modeling.results.guessing_check import GUESSING_REFUTED, is_guessing_refuted
+from cuesearch_modeling.results.guessing_check import GUESSING_REFUTED, doubted_guessers
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
 from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
-from cuesearch_shared.protocol.schema import Cue, Item, Stopping
+from cuesearch_shared.protocol.schema import Cue, Item
 from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES, TAKE_THE_BEST
 
-_ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
 # How common each strategy with a standard form is taken to be.
 _STANDARD_PRIORS = {strategy.label: strategy.prior for strategy in STRATEGIES.values() if strategy.family}
 _ONE_REASON_LABELS = {strategy.label for strategy in STRATEGIES.values() if strategy.is_one_reason}
 
 # One label, or several that some level cannot separate and that are therefore compared as their sum.
 type LabelSet = tuple[str, ...]
-type _Pair = frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -40,72 +47,53 @@ class LabelClasses:
     notes: Sequence[str]
 
 
+class _Join(NamedTuple):
+    """Labels that are to be compared as one, with the `reason` as a sentence for the reader."""
+
+    labels: Sequence[str]
+    reason: str
+
+
 def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit) -> LabelClasses:
     """Return the design's sets of labels.
 
-    Labels in use are joined if any design cell cannot separate them. A label that nobody needs counts as one
-    from which it cannot be told, but never joins two others. A label that was left out, although it may have
-    a good part of another's trials, is joined with that. So is "none of these" with guessing, where the
-    choices show that guessing stands for more than itself, and so is a more common label that no design cell
-    can tell from one in use. The orders of one reason are joined where the cues' ranking is in doubt.
+    A label that is neither in use nor joined counts as one from which it cannot be told. It never joins two
+    others. If there is no such label, it is a set by itself.
     """
-    confused_by_users = set(_pairs_confused_by_users(evidence, fit))
-    pairs_by_cell = {cell: own | confused_by_users for cell, own in _inseparable_pairs(design, evidence)}
-    pairs = set().union(*pairs_by_cell.values())
     in_use = list(compress(evidence.labels, evidence.is_in_use))
-    imitated = {label: by for label, by in evidence.imitated.items() if label not in in_use}
-    has_unlisted_strategy = _is_guessing_refuted(design, evidence, fit)
-    imitators = imitated | ({NONE_OF_THESE: GUESSING.label} if has_unlisted_strategy else {})
-    rivals = _more_common_twins(in_use, set.intersection(*pairs_by_cell.values()))
-    if all(board.stopping is Stopping.FORCED for boards in design.boards_by_cell for board in boards):
-        # Nobody could go on to open all cues, however common that is on other boards.
-        rivals = {twin: label for twin, label in rivals.items() if twin in _ONE_REASON_LABELS}
-    orders = _orders_in_doubt(design, evidence)
-    named = [
-        label
-        for label in dict.fromkeys([*evidence.labels, *rivals])
-        if label in in_use or label in imitators or label in rivals or label in orders
+    pairs = inseparable_pairs(design, evidence, fit)
+    joins = [
+        *_unlisted_strategy(design, evidence, fit, in_use),
+        *_ranking_in_doubt(design, evidence, in_use),
+        *_alike_on_items(in_use, pairs, evidence.labels),
+        *_imitations(evidence, in_use),
     ]
-    joined = DisjointSet(named)
-    for one, other in combinations(in_use, 2):
-        if {one, other} in pairs:
-            joined.merge(one, other)
-    for label, other in [*imitators.items(), *rivals.items(), *pairwise(orders)]:
-        joined.merge(label, other)
-    set_by_label = {label: tuple(each for each in named if joined.connected(each, label)) for label in named}
+    notes = [caution(join.reason) for join in joins]
+    set_by_label = _joined_sets(
+        [*([label] for label in in_use), *(join.labels for join in joins)], evidence.labels
+    )
 
-    # Some labels are nobody's own, since every session counts them as a simpler one.
-    only_as_twins = sorted(set().union(*pairs).difference(evidence.labels, named))
+    # Some labels are not in the evidence at all, since every session counts them as a simpler one.
+    with_own_set = list(set_by_label)
     same_as: dict[LabelSet, tuple[str, ...]] = defaultdict(tuple)
-    for label in [*(label for label in evidence.labels if label not in named), *only_as_twins]:
-        candidates = list(set_by_label) if label in only_as_twins else in_use
-        if twins := [candidate for candidate in candidates if {label, candidate} in pairs]:
+    for label in [*evidence.labels, *sorted(pairs.labels.difference(evidence.labels))]:
+        if label in with_own_set:
+            continue
+        candidates = in_use if label in evidence.labels else list(set_by_label)
+        if twins := [candidate for candidate in candidates if pairs.in_some_cell(label, candidate)]:
             same_as[set_by_label[twins[0]]] += (label,)
         elif label in evidence.labels:
             set_by_label[label] = (label,)
-
     label_sets = list(
         dict.fromkeys(set_by_label[label] for label in evidence.labels if label in set_by_label)
     )
-    notes: list[str] = [caution(GUESSING_REFUTED)] if has_unlisted_strategy else []
-    if orders:
-        notes.append(
-            caution(
-                "The validities were counted from the trials, and the levels' items rank the cues "
-                f"differently. So {listed(orders)} are compared together. To separate them, give the "
-                "validities in the table of cues."
-            )
-        )
-    for labels in label_sets:
-        used = [label for label in labels if label in in_use or label in rivals]
-        notes += _notes_on_items(labels, used, same_as.get(labels, ()), pairs_by_cell)
-    for label, imitator in imitated.items():
-        notes.append(
-            caution(
-                f"These data cannot separate {quoted(label)} from {quoted(imitator)}, which can imitate it, "
-                "so they are compared together."
-            )
-        )
+    notes += [
+        f"{pairs.describe_cells(labels + same_as[labels])} cannot separate {listed(same_as[labels])} from "
+        f"{listed(labels)}, whose share includes any such trials."
+        for labels in label_sets
+        if labels in same_as and not set(labels).isdisjoint(in_use)
+    ]
+
     for label, heir in evidence.replaced.items():
         if label not in in_use and set_by_label.get(label) == (label,):
             same_as[set_by_label[heir]] += (label,)
@@ -116,47 +104,80 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     return LabelClasses(label_sets, dict(same_as), notes)
 
 
-def _notes_on_items(
-    labels: LabelSet, used: Sequence[str], same_as: LabelSet, pairs_by_cell: Mapping[CellLevels, set[_Pair]]
-) -> Iterator[str]:
-    """Yield notes on the items that cannot separate a set's `used` labels, or the set from its `same_as`."""
-    pairs = set().union(*pairs_by_cell.values())
-    if any({one, other} in pairs for one, other in combinations(used, 2)):
-        items = _items_that_confuse(used, pairs_by_cell)
-        yield caution(f"{items} cannot separate {listed(used)}, so they are compared together.")
-    if same_as and used:
-        items = _items_that_confuse(labels + same_as, pairs_by_cell)
-        yield (
-            f"{items} cannot separate {listed(same_as)} from {listed(labels)}, whose share "
-            "includes any such trials."
-        )
+def _joined_sets(groups: Sequence[Sequence[str]], order: Sequence[str]) -> dict[str, LabelSet]:
+    """Return the set of each label in these groups, where groups that share a label make one set.
+
+    The labels come in this `order`, and any others after them.
+    """
+    members = [label for group in groups for label in group]
+    labels = [label for label in dict.fromkeys([*order, *members]) if label in members]
+    joined = DisjointSet(labels)
+    for group in groups:
+        for one, other in pairwise(group):
+            joined.merge(one, other)
+    return {label: tuple(each for each in labels if joined.connected(each, label)) for label in labels}
 
 
-def _is_guessing_refuted(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit) -> bool:
-    """Return whether the people to whom the fit gives most guesses agree too often with the others."""
-    in_use = list(compress(evidence.labels, evidence.is_in_use))
+def _alike_on_items(in_use: Sequence[str], pairs: InseparablePairs, order: Sequence[str]) -> Iterator[_Join]:
+    """Yield the labels in use that some design cell cannot separate, with any more common twin of theirs."""
+    alike = [pair for pair in combinations(in_use, 2) if pairs.in_some_cell(*pair)]
+    for labels in dict.fromkeys(_joined_sets([*alike, *_more_common_twins(in_use, pairs)], order).values()):
+        items = pairs.describe_cells(labels)
+        yield _Join(labels, f"{items} cannot separate {listed(labels)}, so they are compared together.")
+
+
+def _more_common_twins(in_use: Sequence[str], pairs: InseparablePairs) -> Iterator[tuple[str, str]]:
+    """Yield each label that is not in use, with a rarer one in use from which no design cell can tell it.
+
+    Of two labels that act alike, the simpler gets the trials. That is no evidence against the other, so
+    people who weigh all cues must not be said to tally.
+    """
+    for twin, prior in _STANDARD_PRIORS.items():
+        rarer = [label for label in in_use if _STANDARD_PRIORS.get(label, math.inf) < prior]
+        alike = [label for label in rarer if pairs.in_every_cell(twin, label)]
+        if alike and twin not in in_use:
+            yield twin, alike[0]
+
+
+def _imitations(evidence: TrialEvidence, in_use: Sequence[str]) -> Iterator[_Join]:
+    """Yield each label that was left out although it may have a good part of another's trials, with that."""
+    for label, imitator in evidence.imitated.items():
+        if label not in in_use:
+            yield _Join(
+                (label, imitator),
+                f"These data cannot separate {quoted(label)} from {quoted(imitator)}, which can imitate it, "
+                "so they are compared together.",
+            )
+
+
+def _unlisted_strategy(
+    design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit, in_use: Sequence[str]
+) -> Iterator[_Join]:
+    """Yield guessing with "none of these", if the seeming guessers agree too often with the other people."""
     if GUESSING.label not in in_use or NONE_OF_THESE not in evidence.labels:
-        return False
+        return
     guessed = fit.posteriors[..., in_use.index(GUESSING.label)]
-    return is_guessing_refuted(
-        {
-            person.with_trials(placed.trial for placed in trials): float(own[: len(trials)].mean())
-            for person, trials, own in zip(design.people, evidence.trials, guessed, strict=True)
-            if trials
-        }
-    )
+    guessed_shares = {
+        person.with_trials(placed.trial for placed in trials): float(own[: len(trials)].mean())
+        for person, trials, own in zip(design.people, evidence.trials, guessed, strict=True)
+        if trials
+    }
+    if doubted_guessers(guessed_shares):
+        yield _Join((GUESSING.label, NONE_OF_THESE), GUESSING_REFUTED)
 
 
-def _orders_in_doubt(design: EffectsDesign, evidence: TrialEvidence) -> list[str]:
-    """Return take-the-best and the other labels of one reason in use, if they may mean the same search.
+def _ranking_in_doubt(
+    design: EffectsDesign, evidence: TrialEvidence, in_use: Sequence[str]
+) -> Iterator[_Join]:
+    """Yield take-the-best and the other labels of one reason in use, if they may mean the same search.
 
     They are told apart by the cues' ranking. If that is counted, and depends on the design cell, someone who
     always begins with the cue that they know to be best would get another label in each cell.
     """
-    used_orders = _ONE_REASON_LABELS.intersection(compress(evidence.labels, evidence.is_in_use))
+    used_orders = _ONE_REASON_LABELS.intersection(in_use)
     orders = [label for label in evidence.labels if label in used_orders or label == TAKE_THE_BEST.label]
     if len(orders) < 2:
-        return []
+        return
     items_by_cell: dict[CellLevels, dict[tuple[Cue, ...], set[Item]]] = defaultdict(lambda: defaultdict(set))
     for person, trials in zip(design.people, evidence.trials, strict=True):
         task = person.task
@@ -167,7 +188,13 @@ def _orders_in_doubt(design: EffectsDesign, evidence: TrialEvidence) -> list[str
         frozenset(_counted_ranking(cues, items) for cues, items in items_by_cues.items())
         for items_by_cues in items_by_cell.values()
     }
-    return orders if len(rankings) > 1 else []
+    if len(rankings) > 1:
+        yield _Join(
+            orders,
+            "The validities were counted from the trials, and the levels' items rank the cues differently. "
+            f"So {listed(orders)} are compared together. To separate them, give the validities in the table "
+            "of cues.",
+        )
 
 
 def _counted_ranking(cues: Sequence[Cue], items: set[Item]) -> tuple[str, ...]:
@@ -176,90 +203,3 @@ def _counted_ranking(cues: Sequence[Cue], items: set[Item]) -> tuple[str, ...]:
         cue.name: cue_statistics(cue, index, items).validity or 0.0 for index, cue in enumerate(cues)
     }
     return tuple(sorted(validities, key=lambda name: -validities[name]))
-
-
-def _more_common_twins(in_use: Sequence[str], pairs: set[_Pair]) -> dict[str, str]:
-    """Return the labels that are not in use but are paired with a rarer one that is, each with that one.
-
-    Of two labels that act alike, the simpler gets the trials. That is no evidence against the other, so
-    people who weigh all cues must not be said to tally.
-    """
-    return {
-        twin: label
-        for twin, prior in _STANDARD_PRIORS.items()
-        for label in reversed(in_use)
-        if twin not in in_use and {twin, label} in pairs and prior > _STANDARD_PRIORS.get(label, math.inf)
-    }
-
-
-def _inseparable_pairs(
-    design: EffectsDesign, evidence: TrialEvidence
-) -> Iterator[tuple[CellLevels, set[_Pair]]]:
-    """Yield each design cell with the pairs of labels that it cannot separate.
-
-    Those are the pairs that most of its people's whole sessions cannot, and those that its own items cannot.
-    Where the cells differ in their limit on openings, they are also the pairs that its limit confuses.
-    """
-    people_by_cell: dict[CellLevels, dict[int, None]] = defaultdict(dict)
-    items_by_cell: dict[CellLevels, dict[object, Item]] = defaultdict(dict)
-    tasks_by_cell: dict[CellLevels, dict[TrialBoard, Task]] = defaultdict(dict)  # its first on each board
-    limits_differ = design.levels_differ_in(lambda board: board.max_openings)
-    for index, trials in enumerate(evidence.trials):
-        task = design.people[index].task
-        for cell, _, _, trial in trials:
-            tasks_by_cell[cell].setdefault(task.board_of(trial), task.for_trial(trial))
-            people_by_cell[cell][index] = None
-            if len(items_by_cell[cell]) < _ENOUGH_ITEMS:
-                item = trial.item
-                items_by_cell[cell].setdefault((frozenset(item.options), item.weights), item)
-    has_several_cells = any(variable.is_factor for variable in design.within_variables)
-    for cell, indexes in people_by_cell.items():
-        counts = Counter(pair for index in indexes for pair in _pairs(evidence.same_as[index]))
-        pairs = {pair for pair, count in counts.items() if 2 * count > len(indexes)}
-        # One person's board stands for all, apart from what is peculiar to it, such as its order of rows.
-        first, items = next(iter(indexes)), list(items_by_cell[cell].values())
-        for task in tasks_by_cell[cell].values():
-            if has_several_cells:
-                pairs |= _pairs(inseparable_labels(task, items)) - _pairs(evidence.same_as[first])
-            if limits_differ:
-                confused = labels_confused_by_limit(task, items)
-                pairs |= {pair for pair in confused if pair <= set(evidence.labels)}
-        yield cell, pairs
-
-
-def _pairs_confused_by_users(evidence: TrialEvidence, fit: MixtureFit) -> Iterator[_Pair]:
-    """Yield the pairs in use of which one has most of its trials from sessions that cannot separate the two.
-
-    Such a session counts both as the simpler label. Where people have different items, that label could
-    otherwise get a share from those sessions alone, although nobody uses it.
-    """
-    in_use = list(compress(evidence.labels, evidence.is_in_use))
-    trials_by_label: dict[str, float] = defaultdict(float)
-    trials_in_doubt: dict[tuple[str, str], float] = defaultdict(float)
-    for trials, posteriors, same_as in zip(evidence.trials, fit.posteriors, evidence.same_as, strict=True):
-        for label, count in zip(in_use, posteriors[: len(trials)].sum(axis=0).tolist(), strict=True):
-            trials_by_label[label] += count
-            for twin in same_as.get(label, ()):
-                trials_in_doubt[label, twin] += count
-    for (label, twin), count in trials_in_doubt.items():
-        if twin in in_use and 2 * count > trials_by_label[label]:
-            yield frozenset((label, twin))
-
-
-def _pairs(same_as: Mapping[str, tuple[str, ...]]) -> set[_Pair]:
-    return {
-        frozenset(pair) for label, others in same_as.items() for pair in combinations((label, *others), 2)
-    }
-
-
-def _items_that_confuse(labels: Sequence[str], pairs_by_cell: Mapping[CellLevels, set[_Pair]]) -> str:
-    """Return the start of a sentence about the design cells that cannot separate some of these labels."""
-    confused = {
-        cell: {pair for pair in pairs if pair <= set(labels)} for cell, pairs in pairs_by_cell.items()
-    }
-    if len(set(map(frozenset, confused.values()))) == 1:
-        return "These items"
-    in_every_cell = set.intersection(*confused.values())
-    cells = sorted(cell for cell, pairs in confused.items() if pairs != in_every_cell)
-    names = [" with ".join(f"{factor} {level}" for factor, level in cell) for cell in cells]
-    return f"The trials of {listed(names)}"

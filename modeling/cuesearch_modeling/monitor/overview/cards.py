@@ -25,7 +25,7 @@ from cuesearch_shared.wire.headline import (
     TrialLabel,
     choices_only_headline,
     decisive_switch,
-    latest_trial_title,
+    latest_trial_headline,
     signs_of_guessing,
     strategy_headline,
 )
@@ -257,12 +257,11 @@ def add_classification(
     if result.goes_beyond_choices:
         by_choices = choices_only_headline(result)
         answers["choices alone"] = str(by_choices) if result.choices_only.decided else by_choices.verdict
-    now = result.now
     return replace(
         card,
         accuracy=result.accuracy,
         strategy=strategy_headline(result),
-        now=Headline(verdict=latest_trial_title(result), probability=now.probability) if now else None,
+        now=latest_trial_headline(result),
         band=label_runs(trial_labels),
         answers=answers,
         switch=decisive_switch(result),

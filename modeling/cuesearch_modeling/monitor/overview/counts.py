@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from cuesearch_modeling.monitor.overview.cards import SessionCard
 from cuesearch_modeling.service.stored_session import BalanceStatus
 from cuesearch_shared.protocol.design import design_cell_name
-from cuesearch_shared.protocol.labels import UNDECIDED
 from cuesearch_shared.protocol.schema import Protocol
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.wire.headline import Headline
@@ -55,12 +54,12 @@ class VerdictTally(Struct, frozen=True):
     """How many of a group's people have each verdict now.
 
     Attributes:
-        caveats: how many have a verdict that stands for other labels too, by the words that say so.
+        titles: the words for each verdict in `counts`.
     """
 
     group: str
     counts: dict[str, int]
-    caveats: dict[str, int]
+    titles: dict[str, str]
 
 
 class CountedSession(NamedTuple):
@@ -201,8 +200,9 @@ def tally_verdicts(cards: Iterable[SessionCard]) -> list[VerdictTally]:
         name = _group_name(kind, protocol if has_several_protocols else "", condition)
         headlines = verdicts[kind, protocol, condition]
         counts = Counter(headline.verdict for headline in headlines)
-        caveats = Counter(str(one) for one in headlines if one.caveat and one.verdict != UNDECIDED)
-        tallies.append(VerdictTally(name, dict(counts), dict(caveats)))
+        # People's items may differ, and a verdict's longest title is the one that claims least.
+        titles = {one.verdict: one.title for one in sorted(headlines, key=lambda one: len(one.title))}
+        tallies.append(VerdictTally(name, dict(counts), titles))
     return tallies
 
 

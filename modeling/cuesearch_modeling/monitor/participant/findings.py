@@ -18,11 +18,12 @@ from cuesearch_shared.wire.headline import (
     describe_sides,
     describe_switch_trial,
     largest_first,
-    leading_answer,
+    latest_trial_headline,
     posterior_headline,
     same_as_note,
     strategy_headline,
 )
+from cuesearch_shared.wire.label_titles import by_title, label_title
 
 _SWITCH_NOTE = "Parameters and shares take the trials before and after the switch together."
 _RANKED_LABELS = 3
@@ -50,7 +51,7 @@ class ParticipantFindings(Struct, frozen=True):
     strategy: Headline | None = None
     answers: dict[str, Headline | None] = field(default_factory=dict)
     now: Headline | None = None
-    ranking: tuple[tuple[str, float], ...] = ()
+    ranking: tuple[Headline, ...] = ()
     switch_trial: str = ""
     hindsight: str = ""
 
@@ -64,8 +65,15 @@ class ParticipantFindings(Struct, frozen=True):
         }
         if result.goes_beyond_choices:
             answers["From choices alone"] = choices_only_headline(result)
-        probabilities, now = result.strategy.probabilities, result.now
-        leading_labels = largest_first(probabilities)[:_RANKED_LABELS]
+        probabilities = result.strategy.probabilities
+        ranking = tuple(
+            Headline(
+                verdict=label,
+                title=label_title(label, result.same_as_by_label),
+                probability=probabilities[label],
+            )
+            for label in largest_first(probabilities)[:_RANKED_LABELS]
+        )
         notes = [same_as_note(result)] if result.same_as else []
         notes += result.notes
         if curvature := result.curvature:
@@ -79,8 +87,8 @@ class ParticipantFindings(Struct, frozen=True):
             notes=tuple(notes),
             strategy=strategy_headline(result),
             answers=answers,
-            now=Headline(verdict=leading_answer(now), probability=now.probability) if now else None,
-            ranking=tuple((label, probabilities[label]) for label in leading_labels),
+            now=latest_trial_headline(result),
+            ranking=ranking,
             switch_trial=describe_switch_trial(result.switch) if result.switch else "",
         )
 
@@ -96,9 +104,10 @@ def participant_findings(
         return ParticipantFindings(None, {})
     person = person.after_trials(len(history))
     result = history[-1]
+    same_as, palette = result.same_as_by_label, strategy_palette(person.task.user_strategies)
     drawings = {
         "strategies": figures.strategy_over_trials_figure(person, history, decisive_switch(final or result)),
-        "shares": figures.trial_shares_figure(result.used, strategy_palette(person.task.user_strategies)),
+        "shares": figures.trial_shares_figure(by_title(result.used, same_as), by_title(palette, same_as)),
     }
     left_out = {}
     if any(result.estimates.values()):

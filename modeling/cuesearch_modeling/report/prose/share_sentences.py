@@ -125,14 +125,15 @@ def finding_paragraph(finding: ShareFinding, names: StrategyNames, *, with_usage
     return " ".join([*sentences, *describe_merged_sets(shown, is_compared=True)])
 
 
-def usage_headline(shares: Shares, people: int) -> str:
+def usage_headline(shares: Shares, same_as: Mapping[LabelSet, Sequence[str]], people: int) -> str:
     """Return a clause that names the most used strategy, unless another's share lies within its interval."""
     labels, *others = sorted(shares, key=lambda key: -shares[key].mean)
     if others and max(quoted_values(shares[others[0]])) >= shares[labels].low:
         return "no strategy was clearly the most common"
+    strategy = plain_mention([*labels, *same_as.get(labels, ())])
     if min(quoted_values(shares[labels])) > 0.5:
-        return f"{subject_for(people).lower()} mostly used {plain_mention(labels)}"
-    return f"no strategy had most of the trials, and {plain_mention(labels)} was the most common"
+        return f"{subject_for(people).lower()} mostly used {strategy}"
+    return f"no strategy had most of the trials, and {strategy} was the most common"
 
 
 def usage_sentence(shares: Shares, names: StrategyNames, subject: str) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from cuesearch_modeling.report.formatting import capitalized, join_words
+from cuesearch_modeling.report.formatting import capitalized
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.strategies import built_in
+from cuesearch_shared.wire.label_titles import either, labels_to_name
 
 _MEANINGS = {
     built_in.TAKE_THE_BEST.label: "deciding on the first cue that differs, from the best cue down",
@@ -26,12 +27,12 @@ _MEANINGS = {
     built_in.SATISFICING.label: "taking the first option that is good enough on every cue",
     built_in.GOOD_ENOUGH.label: "taking the first option that is good enough on the best cue",
     built_in.NO_STOPPING_RULE.label: "ending the search regardless of what it found",
-    built_in.GUESSING.label: "making choices that no listed strategy explains",
+    built_in.GUESSING.label: "making choices that look random",
     built_in.MINIMAX.label: "taking the gamble whose worst outcome is best",
     built_in.MAXIMAX.label: "taking the gamble whose best outcome is best",
     built_in.PRIORITY_HEURISTIC.label: "going by the smallest outcome, else its chance, else the largest",
     built_in.EXPECTED_VALUE.label: "weighing each outcome's worth by its probability",
-    NONE_OF_THESE: "something that no listed strategy describes",
+    NONE_OF_THESE: "following a pattern that is not on the list",
 }
 # These read as names in a sentence. Any other label needs quotation marks.
 _WELL_KNOWN_LABELS = [
@@ -45,7 +46,6 @@ _WELL_KNOWN_LABELS = [
         built_in.GUESSING,
     )
 ]
-_MAX_LABELS_NAMED = 2  # of a set that is compared together
 
 
 def strategy_meaning(label: str) -> str:
@@ -53,14 +53,9 @@ def strategy_meaning(label: str) -> str:
     return _MEANINGS.get(label, "a strategy defined for this study")
 
 
-def label_set_title(labels: Sequence[str]) -> str:
-    """Return the name of a set of labels in a figure or a table: "tallying or weighted additive"."""
-    return _either(_named_in_title(labels), len(labels))
-
-
 def plain_mention(labels: Sequence[str]) -> str:
     """Return the words for a set of labels in a sentence, without their meanings."""
-    return _either([_in_sentence(label) for label in _named_in_sentence(labels)], len(labels))
+    return either([_in_sentence(label) for label in labels_to_name(labels)], len(labels))
 
 
 def best_known_first(labels: Sequence[str]) -> list[str]:
@@ -68,33 +63,8 @@ def best_known_first(labels: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*(label for label in _WELL_KNOWN_LABELS if label in labels), *labels]))
 
 
-def _named_in_title(labels: Sequence[str]) -> Sequence[str]:
-    """Return the labels of a set that its title names: the first few, and guessing wherever it stands.
-
-    "One of 2 others" would let a reader take guessers for users of a strategy.
-    """
-    return [
-        label
-        for position, label in enumerate(labels)
-        if position < _MAX_LABELS_NAMED or label == built_in.GUESSING.label
-    ]
-
-
-def _named_in_sentence(labels: Sequence[str]) -> Sequence[str]:
-    """Return the labels of a set that a sentence names. To count a single other one would save no words."""
-    named = _named_in_title(labels)
-    return labels if len(labels) == len(named) + 1 else named
-
-
 def _in_sentence(label: str) -> str:
     return label if label in _WELL_KNOWN_LABELS else f"“{label}”"
-
-
-def _either(names: Sequence[str], count: int) -> str:
-    """Return some names of a set of `count` labels, followed by the number of the others."""
-    others = count - len(names)
-    rest = [] if not others else ["one other" if others == 1 else f"one of {others} others"]
-    return join_words([*names, *rest], "or")
 
 
 class StrategyNames:
@@ -106,15 +76,15 @@ class StrategyNames:
     def mention(self, labels: Sequence[str]) -> str:
         """Return the words for a set of labels, with the meaning of each that is new to the reader."""
         names = []
-        for label in _named_in_sentence(labels):
+        for label in labels_to_name(labels):
             name = _in_sentence(label)
             names.append(name if label in self._explained else f"{name} ({strategy_meaning(label)})")
             self._explained.add(label)
-        return _either(names, len(labels))
+        return either(names, len(labels))
 
     def explain_new(self, label_sets: Sequence[Sequence[str]]) -> list[str]:
         """Return a sentence for each label in these sets' titles that has not been explained yet."""
-        named = dict.fromkeys(label for labels in label_sets for label in _named_in_title(labels))
+        named = dict.fromkeys(label for labels in label_sets for label in labels_to_name(labels))
         new = [label for label in named if label not in self._explained]
         self._explained.update(new)
         return [f"{capitalized(label)}: {strategy_meaning(label)}." for label in new]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.on_shares.analysis import SMALLEST_CHANGE
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet
-from cuesearch_modeling.report.classified_people import ClassificationByPerson, joint_same_as, report_palette
+from cuesearch_modeling.report.classified_people import ClassificationByPerson, report_palette
 from cuesearch_modeling.report.descriptions import GroupUsage
 from cuesearch_modeling.report.formatting import capitalized, format_count, join_words, name_groups
 from cuesearch_modeling.report.parts import Figure, Finding, Headline, ReportPart, SideBySide
@@ -32,7 +32,7 @@ from cuesearch_modeling.report.sections.share_plots import SharePlot, plot_findi
 from cuesearch_shared.protocol.labels import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
 from cuesearch_shared.strategies.built_in import GUESSING
 from cuesearch_shared.wire.classification import Classification
-from cuesearch_shared.wire.headline import same_as_suffix
+from cuesearch_shared.wire.label_titles import joint_same_as
 
 _VERDICT_PHRASES = {
     SWITCHED: "switched from one strategy to another",
@@ -114,7 +114,7 @@ def _usage_headline(usages: Sequence[GroupUsage]) -> str:
     """Return the most used strategy, with the groups' names if they do not agree."""
     groups_by_words = defaultdict(list)
     for usage in usages:
-        groups_by_words[usage_headline(usage.shares, len(usage.people))].append(usage.group)
+        groups_by_words[usage_headline(usage.shares, usage.same_as, len(usage.people))].append(usage.group)
     if len(groups_by_words) == 1:
         return capitalized(f"{next(iter(groups_by_words))}.")
     return " ".join(f"In {name_groups(groups)}, {words}." for words, groups in groups_by_words.items())
@@ -192,8 +192,7 @@ class _AnswerWriter:
         for label in named:
             # A strategy that is not listed gets the verdict "guessing" too.
             verb = "fell under the label" if label == GUESSING.label else "kept to"
-            suffix = same_as_suffix(same_as.get(label, ()))
-            phrases.append((counts[label], f"{verb} {self._names.mention([label])}{suffix}"))
+            phrases.append((counts[label], f"{verb} {self._names.mention([label, *same_as.get(label, ())])}"))
         phrases.append((sum(counts[label] for label in others), "kept to another strategy"))
         phrases += [(counts[verdict], phrase) for verdict, phrase in _VERDICT_PHRASES.items()]
         if len(results) == 1:

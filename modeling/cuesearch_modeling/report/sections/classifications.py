@@ -11,7 +11,6 @@ from cuesearch_modeling.figures.participant import PARAMETER_DESCRIPTIONS
 from cuesearch_modeling.figures.study import stacked_strategies_figure
 from cuesearch_modeling.report.classified_people import (
     ClassificationByPerson,
-    joint_same_as,
     marked_id,
     report_palette,
     split_at_switch,
@@ -21,12 +20,12 @@ from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportT
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.wire.classification import ParameterEstimate
 from cuesearch_shared.wire.headline import (
-    by_title,
     choices_only_headline,
     posterior_headline,
     same_as_note,
     strategy_headline,
 )
+from cuesearch_shared.wire.label_titles import by_title, joint_same_as
 
 
 def classifications_section(study: Study, results: ClassificationByPerson) -> Iterator[ReportPart]:

@@ -20,9 +20,9 @@ from cuesearch_modeling.report.prose.share_findings import (
     overall_shares,
     used_sets,
 )
-from cuesearch_modeling.report.prose.strategy_names import label_set_title
 from cuesearch_modeling.report.prose.summaries import TermSummary
 from cuesearch_modeling.report.sections.effect_plots import describe_ranges, describe_uneven_levels, draw_term
+from cuesearch_shared.wire.label_titles import label_set_title
 
 # These keep a figure within one screen, beside its text.
 _WIDTH = 470  # pixels

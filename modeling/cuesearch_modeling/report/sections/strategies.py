@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import Palette, select_colours
-from cuesearch_modeling.report.classified_people import ClassificationByPerson, joint_same_as, report_palette
+from cuesearch_modeling.report.classified_people import ClassificationByPerson, report_palette
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_modeling.report.prose.share_findings import Conclusion, ShareFinding
 from cuesearch_modeling.report.prose.strategy_names import strategy_meaning
 from cuesearch_modeling.report.sections.share_plots import plot_findings
 from cuesearch_shared.protocol.labels import DECISIVE
-from cuesearch_shared.wire.headline import label_title, same_as_note
+from cuesearch_shared.wire.headline import same_as_note
+from cuesearch_shared.wire.label_titles import joint_same_as, label_title
 
 
 def strategies_section(
@@ -61,8 +62,8 @@ def _verdict_count_table(study: Study, results: ClassificationByPerson, palette:
     ]
     note = (
         f"Undecided: no verdict reached a probability of {DECISIVE}. Switched: the participant did one thing "
-        "and then another. Mixture: they went back and forth. None of these: on two thirds of the trials, no "
-        "strategy that has a label accounts for what they did."
+        "and then another. Mixture: they went back and forth. Guessing: their choices look random. None of "
+        "these: their choices have a pattern, but not that of a listed strategy."
     )
     same_as_notes = sorted({same_as_note(results[person]) for person in study.included} - {""})
     return ReportTable(

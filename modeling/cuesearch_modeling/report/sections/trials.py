@@ -11,7 +11,6 @@ from cuesearch_modeling.figures.study import stacked_strategies_figure
 from cuesearch_modeling.report.classified_people import (
     ClassificationByPerson,
     TrialLabelsByPerson,
-    joint_same_as,
     marked_id,
     report_palette,
     switches_by_person,
@@ -19,11 +18,10 @@ from cuesearch_modeling.report.classified_people import (
 from cuesearch_modeling.report.formatting import format_probability
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_shared.wire.headline import (
-    by_title,
-    label_title,
     largest_first,
-    latest_trial_title,
+    latest_trial_headline,
 )
+from cuesearch_shared.wire.label_titles import by_title, joint_same_as, label_title
 
 _MAX_SHARES_NAMED = 3
 _MIN_SHARE_NAMED = 0.05
@@ -86,10 +84,10 @@ def _shares_figure(study: Study, results: ClassificationByPerson) -> Figure:
 def _last_trial_table(results: ClassificationByPerson) -> ReportTable:
     rows = []
     for person, result in results.items():
-        if last_trial := result.now:
+        if last_trial := latest_trial_headline(result):
             shares = _describe_largest_shares(by_title(result.used, result.same_as_by_label))
             probability = format_probability(last_trial.probability)
-            rows.append([marked_id(person), shares, latest_trial_title(result), probability])
+            rows.append([marked_id(person), shares, last_trial.title, probability])
     return ReportTable(
         "The last trial, and the largest shares",
         ["Participant", "Largest shares of trials", "Last trial", "Probability"],

@@ -22,18 +22,17 @@ export function swatch(label) {
   return square;
 }
 
-// Returns the elements of a line with a Headline's verdict: its colour, its label and its probability.
+// Returns the elements of a line with a Headline's verdict: its colour, its title and its probability.
 // "undecided" has no probability. That of the most probable answer is in the `verdictDetail`.
-export function verdictElements({ verdict, probability }) {
-  const elements = [swatch(verdict), element("span.label", {}, verdict)];
+export function verdictElements({ verdict, title, probability }) {
+  const elements = [swatch(verdict), element("span.label", {}, title)];
   if (probability && verdict !== UNDECIDED) elements.push(element("span.number", {}, formatProbability(probability)));
   return elements;
 }
 
 // Returns the words that go below a Headline's verdict, such as "tallying? 0.62", or "" if there are none.
-export function verdictDetail({ verdict, probability, detail, caveat }) {
-  const words = verdict === UNDECIDED ? `${detail} ${formatProbability(probability)}` : detail;
-  return [words, caveat].filter(Boolean).join(", ");
+export function verdictDetail({ verdict, probability, detail }) {
+  return verdict === UNDECIDED ? `${detail} ${formatProbability(probability)}` : detail;
 }
 
 // Returns a bar that is filled to a share between 0 and 1.

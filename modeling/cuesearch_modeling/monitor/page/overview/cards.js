@@ -89,7 +89,7 @@ function cardTooltip(card) {
 
 // Returns the latest trial's most probable strategy, with its probability.
 function describeLatestTrial({ now }) {
-  return `${now.verdict}, ${formatProbability(now.probability)}`;
+  return `${now.title}, ${formatProbability(now.probability)}`;
 }
 
 // Returns the line with the design cell, which wraps, or else the protocol, and with the progress and accuracy.

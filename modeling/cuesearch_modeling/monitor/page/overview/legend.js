@@ -6,9 +6,11 @@ import { labelColours, swatch } from "../common/widgets.js";
 // Shows the colour of each label that is in any card's band or verdict.
 export function showLegend(cards) {
   const usedLabels = new Set();
+  const titles = new Map(); // of the verdicts that stand for several labels
   let hasThinRun = false;
   for (const card of cards) {
     if (card.strategy) usedLabels.add(card.strategy.verdict);
+    if (card.strategy?.title !== card.strategy?.verdict) titles.set(card.strategy.verdict, card.strategy.title);
     for (const [label, isLikely] of card.band ?? []) {
       usedLabels.add(label);
       if (!isLikely) hasThinRun = true;
@@ -18,7 +20,7 @@ export function showLegend(cards) {
   byId("legend").hidden = labels.length === 0;
   updateChildren(
     byId("legend"),
-    ...labels.map((label) => element("span", {}, swatch(label), label)),
+    ...labels.map((label) => element("span", {}, swatch(label), titles.get(label) ?? label)),
     hasThinRun && element("span.quiet", {}, "A band is thin where its strategy had a probability of 0.5 or less."),
   );
 }

@@ -50,7 +50,7 @@ function searchIndex(card) {
 function buildSearchIndex(card) {
   const badgeNames = Object.keys({ ...card.alerts, ...card.alarms, ...card.flags });
   const notes = (card.notes ?? []).map((note) => note.text);
-  const names = [card.participant, card.booth, card.protocol, card.cell, card.strategy?.verdict];
+  const names = [card.participant, card.booth, card.protocol, card.cell, card.strategy?.title];
   const texts = [...names, ...badgeNames, ...notes];
   const payFilters = PAY_FILTERS[card.account?.status] ?? [];
   return {

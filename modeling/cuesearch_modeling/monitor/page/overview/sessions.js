@@ -11,7 +11,6 @@ import {
   progressBand,
   stateBadge,
   swatch,
-  UNDECIDED,
 } from "../common/widgets.js";
 import { withHeldItem } from "./pointer.js";
 import { matchRank, searchWords } from "./search.js";
@@ -137,11 +136,8 @@ function fillRow(row, card, mode, columnNames) {
 // Returns the verdict with the flags or, while there is none, what the participant is doing.
 function strategyContent(card) {
   if (!card.strategy) return [element("span.quiet", {}, card.stage)];
-  const { verdict, caveat } = card.strategy;
-  const label = element("span.label", {}, swatch(verdict), " ", verdict);
-  // The caveat of an undecided session is about an answer that this list does not show.
-  const afterLabel = caveat && verdict !== UNDECIDED ? element("span.quiet", {}, `, ${caveat} `) : " ";
-  return [label, afterLabel, ...flagBadges(card)];
+  const { verdict, title } = card.strategy;
+  return [element("span.label", {}, swatch(verdict), " ", title), " ", ...flagBadges(card)];
 }
 
 // Makes the search box and the controls for sorting work. `onSearch` and `onSort` must redraw the table.

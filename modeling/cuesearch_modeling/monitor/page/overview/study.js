@@ -65,8 +65,8 @@ export function showTallies(tallies) {
   updateChildren(byId("tallies"), ...tallies.map(tallyRow));
 }
 
-// Returns a group's name, its size, a bar that is divided among its people's verdicts, and their caveats.
-function tallyRow({ group, counts, caveats }) {
+// Returns a group's name, its size, a bar that is divided among its people's verdicts, and any that are ambiguous.
+function tallyRow({ group, counts, titles }) {
   const total = Object.values(counts).reduce((sum, count) => sum + count);
   const labels = [...labelColours.keys()].filter((label) => Object.hasOwn(counts, label));
   return element(
@@ -74,16 +74,18 @@ function tallyRow({ group, counts, caveats }) {
     {},
     element("span.whole", {}, group),
     element("span.quiet", {}, `n = ${total}`),
-    element("div", {}, ...labels.map((label) => tallySegment(label, counts[label], total))),
-    ...Object.entries(caveats).map(([words, count]) =>
-      element("p.quiet", {}, `${count} of these verdicts ${count === 1 ? "is" : "are"} ambiguous: ${words}.`),
-    ),
+    element("div", {}, ...labels.map((label) => tallySegment(label, titles[label], counts[label], total))),
+    ...labels.filter((label) => titles[label] !== label).map((label) => ambiguityNote(titles[label], counts[label])),
   );
 }
 
-function tallySegment(label, count, total) {
+function ambiguityNote(title, count) {
+  return element("p.quiet", {}, `${count} of these verdicts ${count === 1 ? "is" : "are"} ambiguous: ${title}.`);
+}
+
+function tallySegment(label, title, count, total) {
   const percent = formatPercent(count / total);
-  const segment = element("span", { title: `${label}: ${count} of ${total} (${percent})` }, element("b", {}, percent));
+  const segment = element("span", { title: `${title}: ${count} of ${total} (${percent})` }, element("b", {}, percent));
   segment.style.flexGrow = count;
   segment.style.background = labelColours.get(label);
   return segment;

@@ -70,10 +70,10 @@ function showClassification({ result, notes, strategy, answers, now, ranking, sw
     return;
   }
   const trialCount = element("span.after.quiet", {}, `after ${formatCount(result.trials, "trial")}`);
-  const blocks = [element("h2.line.verdict", {}, ...verdictElements({ verdict: result.strategy.verdict }), trialCount)];
+  const blocks = [element("h2.line.verdict", {}, ...verdictElements({ ...strategy, probability: null }), trialCount)];
   const isSwitchNamed = strategy.verdict === "switched";
-  // The ranking has the most probable answer of an undecided session, so only a caveat adds to it.
-  if (isSwitchNamed || strategy.caveat) blocks.push(element("div.verdict-detail", {}, verdictDetail(strategy)));
+  // An undecided session needs no detail, since the ranking has its most probable answer.
+  if (isSwitchNamed) blocks.push(element("div.verdict-detail", {}, verdictDetail(strategy)));
   if (hindsight) blocks.push(element("p.hindsight", {}, hindsight));
   blocks.push(rankingGrid(ranking), questionsGrid(result, now, answers, switchTrial));
   for (const [name, explanation] of Object.entries(result.flags)) {
@@ -87,9 +87,9 @@ function showClassification({ result, notes, strategy, answers, now, ranking, sw
 
 // Returns a bar for each of the leading answers, with its probability.
 function rankingGrid(ranking) {
-  const entries = ranking.flatMap(([label, probability]) => [
-    element("span.cut", {}, label),
-    meter(probability, labelColours.get(label)),
+  const entries = ranking.flatMap(({ verdict, title, probability }) => [
+    element("span.cut", { title }, title),
+    meter(probability, labelColours.get(verdict)),
     element("span.number", {}, formatProbability(probability, 3)),
   ]);
   return element("div.ranking", {}, ...entries);
@@ -97,7 +97,7 @@ function rankingGrid(ranking) {
 
 // Returns a row for the latest trial, for each part of the strategy, for a change, and for the accuracy.
 function questionsGrid(result, now, answers, switchTrial) {
-  const latestLabel = element("span.now", {}, swatch(result.now.best), " ", now.verdict);
+  const latestLabel = element("span.now", {}, swatch(now.verdict), " ", now.title);
   const rows = [questionRow("Now", latestLabel, now.probability)];
   for (const [question, headline] of Object.entries(answers)) {
     rows.push(questionRow(question, describeHeadline(headline), headline?.probability));
@@ -116,11 +116,10 @@ function questionRow(question, answer, probability) {
   ];
 }
 
-// Returns a verdict with its detail and caveat. `headline` is null where the design cannot answer the question.
+// Returns a verdict with its detail. `headline` is null where the design cannot answer the question.
 function describeHeadline(headline) {
   if (!headline) return "this design cannot tell";
-  const words = headline.detail ? `${headline.verdict} (${headline.detail})` : headline.verdict;
-  return headline.caveat ? `${words}, ${headline.caveat}` : words;
+  return headline.detail ? `${headline.title} (${headline.detail})` : headline.title;
 }
 
 // Returns the more probable answer to whether there was a lasting change, and that answer's probability.
