@@ -19,7 +19,7 @@ def raised(service, *, blind=False):
 
 
 @pytest.mark.parametrize(
-    ("strategy", "words"), [("guess", "depend on the cues"), ("guess-then-ttb", "and not since")]
+    ("strategy", "words"), [("guess", "look like guesses"), ("guess-then-ttb", "and not since")]
 )
 def test_it_outlasts_its_cause_the_session_and_a_restart_until_it_is_seen(tmp_path, strategy, words):
     session = store(tmp_path, "p1", strategy, CITIES).started.session

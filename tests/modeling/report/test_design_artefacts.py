@@ -355,7 +355,7 @@ def test_every_table_and_legend_of_people_says_that_tallying_stands_for_weighing
         for person in range(3)
         for number, signs in enumerate(items)
     ]
-    data, title = write(tmp_path, rows), "tallying, weighted additive or one of"
+    data, title = write(tmp_path, rows), "tallying or weighted additive"
     report = report_of(data, tmp_path)
     texts = [element.text for tag in ("th", "td", "text") for element in report.select(tag)]
     assert sum(title in text for text in texts) >= 7

@@ -22,7 +22,7 @@ def test_the_row_has_no_guess_and_no_number_that_a_mean_would_take_in(logs):
     row = frame.loc["nobody"]
     assert (row["strategy"], row["trials"]) == ("no trials", 0)
     filled = set(row.index[row.notna() & (row != "")])
-    assert filled == {"strategy", "trials", "weights", "kind", "protocol"}
+    assert filled == {"strategy", "report_as", "trials", "weights", "kind", "protocol"}
     assert frame["p_take_the_best"].mean() == frame.at["somebody", "p_take_the_best"]
 
 

@@ -14,7 +14,7 @@ from cuesearch_shared.wire.headline import (
     describe_switch_trial,
     strategy_headline,
 )
-from cuesearch_shared.wire.label_titles import quoted_title
+from cuesearch_shared.wire.label_titles import either
 
 
 def order_notes(orders: SearchOrders) -> Iterator[str]:
@@ -52,9 +52,13 @@ def verdict_notes(result: Classification, task: Task) -> Iterator[str]:
         probabilities = strategy.probabilities
         first, second = sorted(probabilities, key=probabilities.__getitem__)[-2:]
         if probabilities[first] + probabilities[second] >= DECISIVE:
-            in_usual_order = [label for label in probabilities if label in (first, second)]
-            titles = " or ".join(quoted_title(label, result.same_as_by_label) for label in in_usual_order)
-            yield f"It is probably {titles}, but these trials cannot tell which."
+            candidates = [
+                f"“{candidate}”"
+                for label in probabilities  # in the usual order
+                if label in (first, second)
+                for candidate in (label, *result.same_as_by_label.get(label, ()))
+            ]
+            yield f"It is probably {either(candidates, len(candidates))}, but these trials cannot tell which."
     if task.learns_validities:
         yield "Validities were hidden, so the best cue may be the best in this person's experience."
     elif strategy.best == PERSONAL_ORDER.label and task.cues.has_validities and not task.validities_shown:
