@@ -68,7 +68,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
         *_alike_on_items(in_use, pairs, evidence.labels),
         *_imitations(evidence, in_use),
     ]
-    notes = [caution(join.reason) for join in joins]
+    notes: list[str] = [caution(join.reason) for join in joins]
     set_by_label = _joined_sets(
         [*([label] for label in in_use), *(join.labels for join in joins)], evidence.labels
     )
