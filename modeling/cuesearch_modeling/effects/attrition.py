@@ -1,8 +1,7 @@
 """How far an effect between people could come from who was excluded or dropped out.
 
-If one level has lost more of its people than another, the other still has people of the kind that the first
-has lost. Nobody knows which they are, so the other level is trimmed by the same share: once of its highest
-scores, and once of its lowest (Lee, 2009). Equal losses trim nobody.
+This finds the design cells that a contrast compares, and trims those that have lost fewer of their people.
+`groups/trimming.py` has the trimming itself. Equal losses trim nobody.
 """
 
 import math
@@ -20,7 +19,7 @@ from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.terms import Contrast
 from cuesearch_modeling.effects.variables import VariableValue
 from cuesearch_modeling.groups.timeouts import BoundedDraws
-from cuesearch_modeling.groups.trimming import trimming_weights
+from cuesearch_modeling.groups.trimming import LevelTrimming
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
 
 type DesignCell = tuple[VariableValue | None, ...]  # a level of each factor between people
@@ -32,19 +31,11 @@ class _TrimmedCell(NamedTuple):
     Attributes:
         members: the indices of its people who have a score.
         weight: that of its mean in the contrast.
-        kept: the share of its members that trimming keeps.
-        strictest_size: the number of people who are left in the cell that has lost most.
     """
 
     members: IndexArray
     weight: float
-    kept: float
-    strictest_size: int
-
-    @property
-    def relative_variance(self) -> float:
-        """The sampling variance of the logarithm of `kept`."""
-        return (1 - self.kept) / self.strictest_size
+    trimming: LevelTrimming
 
 
 @dataclass(frozen=True)
@@ -58,19 +49,14 @@ class Trimming:
 
         `scores` has shape (2, ..., person), with those for the lowest value first. The added variances have
         shape (2, ...), and come from not knowing the share to trim exactly.
-
-        Nobody is dropped. The scores are winsorized and stretched, so that a cell's mean is its trimmed mean
-        and its spread gives that mean's standard error.
         """
         trimmed, added_variances = scores.copy(), np.zeros(scores.shape[:-1])
         for cell in self.cells:
             for bound, direction in enumerate((1, -1)):
                 sign = direction * math.copysign(1, cell.weight)  # with which the highest scores are trimmed
-                own = sign * scores[bound][..., cell.members]
-                cutoff = np.quantile(own, cell.kept, axis=-1, method="inverted_cdf", keepdims=True)
-                below_cutoff = (np.minimum(own, cutoff) - cutoff) / cell.kept
-                trimmed[bound][..., cell.members] = sign * (cutoff + below_cutoff)
-                added_variances[bound] += (cell.weight * below_cutoff.mean(-1)) ** 2 * cell.relative_variance
+                own, variance = cell.trimming.without_highest(sign * scores[bound][..., cell.members])
+                trimmed[bound][..., cell.members] = sign * own
+                added_variances[bound] += cell.weight**2 * variance
         return trimmed, added_variances
 
     def moves(self, scores: Array) -> BoundedDraws:
@@ -78,7 +64,7 @@ class Trimming:
         moves = np.zeros((2, *scores.shape[:-1]))
         for cell in self.cells:
             own = scores[..., cell.members]
-            of_mean = (trimming_weights(own, cell.kept, cell.strictest_size) * own).sum(axis=-1)
+            of_mean = (cell.trimming.weight_changes(own) * own).sum(axis=-1)
             moves += np.sort(cell.weight * of_mean, axis=0)
         return BoundedDraws(*moves)
 
@@ -107,12 +93,10 @@ class Attrition:
         for compared in self._compared_cells(contrast, list(members)):
             strictest = min(compared, key=retained.__getitem__)
             for cell in compared:
-                kept = float(retained[strictest] / retained[cell])
-                if kept < 1:
+                size = len(members[strictest])
+                if trimming := LevelTrimming.to_match(retained[cell], retained[strictest], size):
                     weight = float(person_weights[members[cell]].sum())
-                    trimmed_cells.append(
-                        _TrimmedCell(np.array(members[cell]), weight, kept, len(members[strictest]))
-                    )
+                    trimmed_cells.append(_TrimmedCell(np.array(members[cell]), weight, trimming))
         return Trimming(trimmed_cells) if trimmed_cells else None
 
     def _compared_cells(self, contrast: Contrast, cells: Sequence[DesignCell]) -> list[list[DesignCell]]:

@@ -37,7 +37,7 @@ from cuesearch_modeling.groups.model.components import (
 from cuesearch_modeling.groups.model.parameters import reported_parameters
 from cuesearch_modeling.groups.shares import inseparable_models, people_shares
 from cuesearch_modeling.groups.timeouts import BoundedDraws, MemberTimeouts, timeout_notes
-from cuesearch_modeling.groups.trimming import trimming_moves
+from cuesearch_modeling.groups.trimming import LevelTrimming, trimming_moves
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
@@ -154,12 +154,12 @@ class GroupAnalysis:
         """Return each parameter's bounds, if a condition had lost as many of its people as another has."""
         parameters = self._parameters.get((condition, model), {})
         bounds = {name: parameter.bounds for name, parameter in parameters.items()}
-        kept = float(self.retained[compared_with] / self.retained[condition])
-        if bounds and kept < 1:
-            other_size = len(self.groups[compared_with])
+        other_size = len(self.groups[compared_with])
+        trimming = LevelTrimming.to_match(self.retained[condition], self.retained[compared_with], other_size)
+        if bounds and trimming:
             for draw in self.fits[condition, model].draw_functions:
                 draws = draw(_TRIMMING_DRAWS, np.random.default_rng(self.seed))
-                for name, moves in trimming_moves(draws, kept, other_size, EVEN_QUANTILES):
+                for name, moves in trimming_moves(draws, trimming, EVEN_QUANTILES):
                     bounds[name] = bounds[name].moved(moves)
         return bounds
 

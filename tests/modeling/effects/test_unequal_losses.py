@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import cuesearch
 from cuesearch.cli.terminal.group_conclusions import conclude_effects
-from cuesearch_modeling.groups.trimming import trimming_weights
+from cuesearch_modeling.groups.trimming import LevelTrimming
 
 VALIDITIES = {"x": 0.8, "y": 0.75, "z": 0.7}
 DISAGREEING = {"a_x": 1, "a_y": 0, "a_z": 0, "b_x": 0, "b_y": 1, "b_z": 1}  # take-the-best takes A
@@ -33,9 +33,14 @@ def write_study(folder, factor, *, keeps_excluded):
 
 def test_trimming_moves_a_normal_mean_as_far_as_truncation_does():
     scores = np.random.default_rng(1).permutation(norm.ppf((np.arange(2001) + 0.5) / 2001))[None, None]
-    moves = (trimming_weights(scores, kept=0.8, strictest_size=10**9) * scores).sum(axis=-1).ravel()
+    moves = (LevelTrimming(kept=0.8, other_size=10**9).weight_changes(scores) * scores).sum(axis=-1).ravel()
     distance = norm.pdf(norm.ppf(0.8)) / 0.8
     assert moves == pytest.approx([-distance, distance], abs=0.002)
+
+
+def test_scores_for_a_test_have_the_trimmed_mean():
+    scores, _ = LevelTrimming(kept=0.7, other_size=10).without_highest(np.array([9.0, 1, 4, 2, 6]))
+    assert scores.mean() == pytest.approx((1 + 2 + 4 + 6 / 2) / 3.5)
 
 
 def test_a_difference_between_conditions_allows_for_who_was_excluded(tmp_path):
