@@ -1,6 +1,7 @@
 """Effects on a model's rates: on people who are simulated by the tests' own code, and on real ones."""
 
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from scipy import special, stats
 
 import cuesearch
+from cuesearch.cli.terminal.group_conclusions import conclude_effects
 from cuesearch_shared.errors import CuesearchError
 from support.commands import csv_of
 from support.references.simulated_effects import Truth, collector, toolbox, write_study
@@ -64,6 +66,23 @@ def test_with_many_trials_an_effect_is_the_paired_difference_of_probits(tmp_path
     interval = stats.ttest_rel(*probits.T).confidence_interval()
     assert (row.parameter, row.term) == ("beta", "time[before]")
     assert [row.effect_low, row.effect_high] == pytest.approx(list(interval), abs=0.03)
+
+
+def test_two_levels_on_either_side_of_the_reference_are_compared(tmp_path):
+    rows = [
+        (f"{mood}{person}", mood, "A" if trial < fewest + 2 * person else "B")
+        for mood, fewest in {"control": 11, "happy": 16, "sad": 6}.items()
+        for person in range(10)
+        for trial in range(40)
+    ]
+    conflict = {"a_x": 1, "a_y": 0, "a_z": 0, "b_x": 0, "b_y": 1, "b_z": 1}
+    frame = pd.DataFrame(rows, columns=["participant", "mood", "choice"]).assign(**conflict)
+    frame.assign(trial=frame.index % 40 + 1).to_csv(tmp_path / "trials.csv", index=False)
+    (tmp_path / "cues.csv").write_text("cue,validity,discrimination\nx,0.9,0.5\ny,0.8,0.5\nz,0.7,0.5\n")
+    result = cuesearch.group(tmp_path, "ttb+wadd", between="mood", gamma=0.9999, progress=False)
+    assert list(result.effects["minus"]) == ["control", "control"]
+    [sentence] = conclude_effects(result)
+    assert re.search("Compared with .*“happy”, .* was lower for .*“sad”", sentence)
 
 
 def test_people_learn_the_strategy_that_pays_in_rieskamp_and_otto(published):

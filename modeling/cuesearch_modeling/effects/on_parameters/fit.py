@@ -29,6 +29,7 @@ class EffectsFit:
         problem: why the fit did not converge, or "" if it did. With a problem, no estimate has a value.
         levels: the median person's parameters at the levels of each term.
         prior_dominated: those of the `effects` about which the data say little.
+        other_pairs: the estimates between levels other than the reference. Only conclusions use them.
     """
 
     checks: Mapping[str, float]
@@ -36,6 +37,7 @@ class EffectsFit:
     effects: Sequence[EffectEstimate]
     levels: Sequence[LevelEstimate]
     prior_dominated: Sequence[EffectEstimate]
+    other_pairs: Sequence[EffectEstimate] = ()
 
     @classmethod
     def from_components(cls, fits: Sequence["EffectsFit"]) -> "EffectsFit":
@@ -45,11 +47,12 @@ class EffectsFit:
         effects = [estimate for fit in fits for estimate in fit.effects]
         levels = [estimate for fit in fits for estimate in fit.levels]
         prior_dominated = [estimate for fit in fits for estimate in fit.prior_dominated]
+        other_pairs = [estimate for fit in fits for estimate in fit.other_pairs]
         if problem:
             effects = [replace(estimate, effect=None, p_value=1.0, draws=None) for estimate in effects]
             levels = [replace(estimate, value=None, draws=None) for estimate in levels]
-            prior_dominated = []
-        return cls(checks, problem, effects, levels, prior_dominated)
+            prior_dominated, other_pairs = [], []
+        return cls(checks, problem, effects, levels, prior_dominated, other_pairs)
 
     @property
     def has_draws(self) -> bool:
@@ -93,7 +96,7 @@ def fit_component(
         for estimate, prior_estimate in zip(effects, prior.effects(), strict=True)
         if _is_prior_dominated(estimate, prior_estimate)
     ]
-    return EffectsFit(checks, problem, effects, posterior.levels(), prior_dominated)
+    return EffectsFit(checks, problem, effects, posterior.levels(), prior_dominated, posterior.other_pairs())
 
 
 def _is_prior_dominated(posterior: EffectEstimate, prior: EffectEstimate) -> bool:

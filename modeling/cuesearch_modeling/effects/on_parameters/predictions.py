@@ -4,7 +4,7 @@ The reference level first matters here, so no fit depends on it.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +14,13 @@ from scipy.special import ndtri
 from cuesearch_modeling.effects.attrition import Attrition
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.estimates import EffectEstimate, LevelEstimate
-from cuesearch_modeling.effects.terms import Contrast, design_matrix, null_space_projector, term_contrasts
+from cuesearch_modeling.effects.terms import (
+    Contrast,
+    design_matrix,
+    null_space_projector,
+    pairwise_contrasts,
+    term_contrasts,
+)
 from cuesearch_modeling.effects.trial_aspects import PRACTICE
 from cuesearch_modeling.effects.variables import DesignPoint, Variable, VariableValue
 from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
@@ -65,14 +71,19 @@ class ParameterPredictions:
         self._timeouts = MemberTimeouts(members, trials, typical_values, design.missing_shares)
 
     def effects(self) -> list[EffectEstimate]:
-        """Return the estimate of each contrast, parameter by parameter."""
+        """Return the estimate of each contrast with the reference, parameter by parameter."""
+        return self._estimates(contrast for term in self._design.terms for contrast in term_contrasts(term))
+
+    def other_pairs(self) -> list[EffectEstimate]:
+        """Return the estimates between levels other than the reference."""
+        contrasts = (contrast for term in self._design.terms for contrast in pairwise_contrasts(term))
+        return self._estimates(contrast for contrast in contrasts if not contrast.is_against_reference)
+
+    def _estimates(self, contrasts: Iterable[Contrast]) -> list[EffectEstimate]:
         estimates: list[EffectEstimate] = []
-        for term in self._design.terms:
-            confounds = (PRACTICE.words,) if self._design.confounded_with_practice(term) else ()
-            for contrast in term_contrasts(term):
-                estimates += [
-                    replace(each, confounds=confounds) for each in self._contrast_estimates(contrast)
-                ]
+        for contrast in contrasts:
+            confounds = (PRACTICE.words,) if self._design.confounded_with_practice(contrast.term) else ()
+            estimates += [replace(each, confounds=confounds) for each in self._contrast_estimates(contrast)]
         return sorted(estimates, key=lambda estimate: self._reported_names.index(estimate.outcome))
 
     def levels(self) -> list[LevelEstimate]:

@@ -119,7 +119,7 @@ def on_ranges(estimates: Iterable[ParameterEstimate]) -> str:
 
 def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
     """Return the words for one term's effect on one outcome, with its numbers."""
-    if all(estimate.effect is None for estimate in summary.estimates):
+    if all(estimate.effect is None for estimate in summary.pairwise_estimates):
         names = join_words(summary.variable_names)
         return f"These data say nothing about how {summary.outcome.subject} goes with {names}."
     variable = summary.term[0]
@@ -175,7 +175,8 @@ def _from_firmest_reference(summary: TermSummary, comparison_count: int) -> Term
 
     That is the reference, unless two other levels differ more clearly than any does from it.
     """
-    firmest = max(summary.pairwise_estimates, key=lambda each: evidence_strength(each, comparison_count))
+    with_values = [estimate for estimate in summary.pairwise_estimates if estimate.effect]
+    firmest = max(with_values, key=lambda each: evidence_strength(each, comparison_count))
     references = firmest.contrast.references
     estimates = [each for each in summary.pairwise_estimates if each.contrast.references == references]
     return replace(summary, estimates=estimates, other_pairs=())

@@ -48,7 +48,7 @@ class TermSummary:
         paired_means: for a contrast whose two levels not everybody has, the means of those who do.
         reduced_samples: for a contrast from which a covariate leaves some people out, how many remain.
         constant: a measure's value, if everybody has the same at every level.
-        other_pairs: a measure's estimates between levels other than the reference.
+        other_pairs: the estimates between levels other than the reference.
     """
 
     group: str
@@ -117,7 +117,9 @@ def summarize_model(group: str, design: EffectsDesign, model: str, fit: EffectsF
                 for level in levels
                 if level.value and list(level.point) == names
             }
-            yield TermSummary(group, term, outcome, estimates[0].scale, estimates, means, sd=term[0].sd)
+            pairs = [one for one in fit.other_pairs if (one.outcome, one.contrast.term) == (parameter, term)]
+            scale = estimates[0].scale
+            yield TermSummary(group, term, outcome, scale, estimates, means, sd=term[0].sd, other_pairs=pairs)
 
 
 def summarize_measures(
