@@ -51,7 +51,7 @@ class EffectsDesign:
         variables: all that the terms have.
         terms: all but the intercept.
         trial_groups: person by person. A trial that lacks a value of some variable is in none of them.
-        left_out: those who would have been among the people, but were excluded or have no trials.
+        left_out: those who would have been among the people, but were excluded, or lack trials or a covariate.
     """
 
     people: Sequence[Participant]

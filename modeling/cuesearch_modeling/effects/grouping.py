@@ -7,7 +7,7 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables.lookup import AbsentVariableError
 from cuesearch_modeling.effects.variables import Variable
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.errors import CuesearchError, listed
 
 type PeopleByGroup = Mapping[str, Sequence[Participant]]
 
@@ -38,7 +38,16 @@ class Cohort:
     def _is_constant_in_each_condition(self, variable: Variable) -> bool:
         if variable.within:
             return False
-        return all(len(set(map(variable.value_for, people))) == 1 for people in self.conditions.values())
+        return all(len(set(variable.observed_values(people))) <= 1 for people in self.conditions.values())
+
+
+def complete_cases(people: Sequence[Participant], variables: Sequence[Variable]) -> list[Participant]:
+    """Return the people who have a value of every covariate. Raises `CuesearchError` if nobody has."""
+    covariates = [variable for variable in variables if not variable.is_factor]
+    complete = [person for person in people if all(one.observed_values([person]) for one in covariates)]
+    if not complete:
+        raise CuesearchError(f"Nobody has a value for each of {listed(one.name for one in covariates)}.")
+    return complete
 
 
 def find_cohorts(study: Study) -> list[Cohort]:
@@ -72,7 +81,7 @@ def omit_or_refuse(name: str, error: CuesearchError, *, is_primary: bool) -> Omi
     """Return the omission of people among whom a question raised `error`, or else raise that error.
 
     A protocol that merely lacks what was named is left out, since another protocol may have it. Any other
-    error in the data of the primary people, such as a missing age, is for the researcher to mend. A pilot
+    error in the data of the primary people, such as a mistyped age, is for the researcher to mend. A pilot
     never blocks the analysis.
     """
     if is_primary and not isinstance(error, AbsentVariableError):

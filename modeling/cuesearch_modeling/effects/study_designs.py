@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.grouping import Omission, find_cohorts, omit_or_refuse, refuse_if_only_omitted
+from cuesearch_modeling.effects.grouping import (
+    Omission,
+    complete_cases,
+    find_cohorts,
+    omit_or_refuse,
+    refuse_if_only_omitted,
+)
 from cuesearch_modeling.effects.question import EffectsQuestion, resolve_terms
+from cuesearch_modeling.effects.terms import Term
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.session.events import SessionKind
 
@@ -38,7 +45,7 @@ def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesi
 
     Unlike `build_designs`, this may return no design at all. It raises `CuesearchError` in only two cases:
     the study has nobody to analyse, or the question's terms cannot be resolved among real people, as when
-    an age is missing. People who merely lack a column that the question names are omitted.
+    an age is mistyped. People who merely lack a column that the question names are omitted.
     """
     cohorts = find_cohorts(study)
     if not cohorts:
@@ -48,7 +55,7 @@ def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesi
     notes: list[str] = []
     for cohort in cohorts:
         try:
-            terms, term_notes = resolve_terms(question, cohort.people)
+            terms, term_notes = _resolve_among_complete_cases(question, cohort.people)
         except CuesearchError as error:
             omissions.append(omit_or_refuse(cohort.name, error, is_primary=_are_real(cohort.people)))
             continue
@@ -78,6 +85,17 @@ def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesi
                 by_group[group] = design
     notes += [f"{quoted(omission.name)} has no effects. {omission.error}" for omission in omissions]
     return StudyDesigns(by_group, omissions, notes)
+
+
+def _resolve_among_complete_cases(
+    question: EffectsQuestion, people: Sequence[Participant]
+) -> tuple[list[Term], list[str]]:
+    """Return the terms with the levels, means and SDs of those who have every covariate, and the notes."""
+    terms, notes = resolve_terms(question, people)
+    analysed = complete_cases(people, [term[0] for term in terms if len(term) == 1])
+    if len(analysed) < len(people):
+        terms, _ = resolve_terms(question, analysed)
+    return terms, notes
 
 
 def require_answerable(parts: Sequence[StudyDesigns]) -> None:

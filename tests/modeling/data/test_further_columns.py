@@ -151,8 +151,8 @@ def test_a_workbook_of_participants_whose_dates_matter_only_when_named(load, tmp
 @pytest.mark.parametrize("mark", ["", "NA", ".", "n/a", "-", "na", "undefined", "CONSENT_REVOKED", ".a", "?"])
 def test_a_covariate_that_is_missing_names_the_people(load, mark):
     people = load(CLEAN.replace("31", mark)).included
-    with pytest.raises(CuesearchError, match="The covariate 'age' is missing for 1 of 4 people: '008'"):
-        find_covariate(people, "age")
+    [note] = find_covariate(people, "age").notes
+    assert note.startswith("The covariate 'age' is missing for 1 of 4 people: '008'. They are left out")
 
 
 def test_99_is_a_value_among_scores_and_the_excluded_need_none(load):

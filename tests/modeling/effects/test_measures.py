@@ -313,11 +313,23 @@ def test_a_bad_cell_is_refused_though_another_protocol_could_answer(trials, save
     data = saved(trials.assign(protocol=trials.team))
     notes = cuesearch.measures(data, covariates="age", measures=TIME).notes
     assert sum(note.startswith(("all (a): A standard dev", "all (b): A standard dev")) for note in notes) == 2
-    data = saved(trials.assign(protocol=trials.team, age=trials.age.mask(trials.participant == 2)))
-    with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
+    ages = trials.age.astype(str).mask(trials.participant == 2, "twenty")
+    data = saved(trials.assign(protocol=trials.team, age=ages))
+    with pytest.raises(CuesearchError, match="twenty"):
         effects(data, covariates="age")
-    with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
+    with pytest.raises(CuesearchError, match="twenty"):
         build_designs(cuesearch.load(data), EffectsQuestion(covariates=("age",)))
+
+
+def test_people_who_lack_a_covariate_are_left_out_as_if_excluded(trials, saved):
+    lacks_age = trials.participant == 2
+    question = {"within": "pressure", "between": "team", "covariates": "age"}
+    expected = effects(saved(trials.assign(excluded=lacks_age.astype(int))), **question)
+    data = saved(trials.assign(age=trials.age.mask(lacks_age)))
+    pd.testing.assert_frame_equal(effects(data, **question), expected)
+    designs = build_designs(cuesearch.load(data), EffectsQuestion(covariates=("age",)))
+    assert [person.id for person in designs.by_group["all"].left_out] == ["2"]
+    assert "'age' is missing for 1 of" in designs.notes[0]
 
 
 def test_a_measure_that_never_varies_has_no_slope(trials, saved):

@@ -49,8 +49,8 @@ def test_minus_one_on_a_scale(write):
     ):
         cuesearch.measures(data, covariates="trust")
     for declared in ("-1", "Trust=-1.0"):
-        with pytest.raises(CuesearchError, match="'trust' is missing for 1 of 4 people: '99'"):
-            invoke("measures", data, "--covariate", "trust", "--missing", declared)
+        output = invoke("measures", data, "--covariate", "trust", "--missing", declared).output
+        assert "'trust' is missing for 1 of 4 people: '99'" in output
     people = cuesearch.load(data, missing="trust=").included
     assert list(map(find_covariate(people, "trust").value_for, people)) == [1, 5, -1, 3]
 
@@ -72,10 +72,9 @@ def test_a_code_for_a_misspelt_column_is_refused(write):
 def test_a_studys_codes_hold_for_a_table_that_is_added_later(write):
     data = write("age", [20, 25, 30])
     (data / "survey.csv").write_text("participant,trust\n97,1\n98,0\n99,5\n")
-    with pytest.raises(CuesearchError, match="'trust' is missing for 1 of 3 people: '98'"):
-        cuesearch.measures(
-            cuesearch.load(data, missing=0), participants=data / "survey.csv", covariates="trust"
-        )
+    study = cuesearch.load(data, missing=0)
+    notes = cuesearch.measures(study, participants=data / "survey.csv", covariates="trust").notes
+    assert any("'trust' is missing for 1 of 3 people: '98'" in note for note in notes)
 
 
 def test_a_word_that_may_be_a_level(write):

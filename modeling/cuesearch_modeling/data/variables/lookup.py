@@ -14,6 +14,7 @@ from cuesearch_modeling.data.variables.levels import level_key, ordered_levels
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, closest_match, did_you_mean, listed, quoted
 from cuesearch_shared.ids import loose_key
+from cuesearch_shared.notes import omission
 from cuesearch_shared.tables.table import column_key
 
 # A column that varies within this share of the people or less, on this share of their rows or less, looks
@@ -103,8 +104,9 @@ def find_factor(people: Sequence[Participant], name: str, *, complete: bool = Tr
 
 
 def find_covariate(people: Sequence[Participant], name: str) -> Covariate:
-    """Return the column with this name as a covariate. Everybody must have a number, and not all the same."""
-    column = _CheckedColumn(people, name.strip(), "covariate", complete=True)
+    """Return the column with this name as a covariate. Its notes name the people who have no number."""
+    column = _CheckedColumn(people, name.strip(), "covariate", complete=False)
+    column.refuse_typing_errors(is_factor=False)
     column.require_numbers()
     if len({value.number for value in column.values}) == 1:
         constant = min((value.text for value in column.values), key=len)
@@ -295,10 +297,8 @@ class _CheckedColumn:
             person: set(map(level_key, values)) for person, values in self._values_by_person.items()
         }
         self.within = any(len(keys) > 1 for keys in self._level_keys.values())
-        # A value with a source is from a table, and one without a rank is no level of a protocol.
-        is_typed_in_table = all(value.source and value.rank is None for value in self.values)
-        if complete and self.within and is_typed_in_table:
-            self._refuse_typing_errors(is_factor=role != "covariate")
+        if complete:
+            self.refuse_typing_errors(is_factor=True)
         self._check_people_without_value(complete=complete)
         if n_empty_trials and self.within:
             self.notes.append(
@@ -369,11 +369,15 @@ class _CheckedColumn:
                 "the people of all versions but one."
             )
 
-    def _refuse_typing_errors(self, *, is_factor: bool) -> None:
+    def refuse_typing_errors(self, *, is_factor: bool) -> None:
         """Refuse a table's column that differs between people, and varies within only a few.
 
         One mistyped age would make age vary within people, and its effects would rest on that one person.
         """
+        # A value with a source is from a table, and one without a rank is no level of a protocol.
+        is_typed_in_table = all(value.source and value.rank is None for value in self.values)
+        if not (self.within and is_typed_in_table):
+            return
         varying = [person for person in self._people if len(self._level_keys[person]) > 1]
         levels_of_constant_people = {
             key for keys in self._level_keys.values() if len(keys) == 1 for key in keys
@@ -405,4 +409,4 @@ class _CheckedColumn:
         if complete:
             advice = "Fill it in, or leave them out with 1 in a column 'excluded' of --participants FILE."
             raise CuesearchError(f"{missing} {advice}")
-        self.notes.append(f"{missing} They are left out.")
+        self.notes.append(omission(f"{missing} They are left out of the analyses that need it."))

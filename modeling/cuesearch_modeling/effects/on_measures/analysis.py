@@ -7,7 +7,13 @@ from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables.lookup import declared_factors, find_covariate, find_factor
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.grouping import Omission, find_cohorts, omit_or_refuse, refuse_if_only_omitted
+from cuesearch_modeling.effects.grouping import (
+    Omission,
+    complete_cases,
+    find_cohorts,
+    omit_or_refuse,
+    refuse_if_only_omitted,
+)
 from cuesearch_modeling.effects.on_measures.coding import factorial_design
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, compare_group
 from cuesearch_modeling.effects.on_measures.notes import comparison_notes
@@ -107,8 +113,7 @@ def _compare_protocol(
         for group, people in groups.items():
             try:
                 with collect_warnings() as group_notes:
-                    group_variables = _find_variables(people, factor_names, question.covariates)
-                    design = factorial_design(people, group_variables, study.left_out_beside(people))
+                    design = _group_design(study, people, factor_names, question.covariates)
                     comparisons[group] = _compare(design, variables, selection, progress)
             except CuesearchError as error:
                 if len(groups) == 1:
@@ -122,6 +127,17 @@ def _compare_protocol(
     if any(comparison.shares for comparison in comparisons.values()):
         notes.append(_SHARES_NOTE)
     return comparisons, [*notes, *omission_notes, *_notes_on_variables(study, variables)]
+
+
+def _group_design(
+    study: Study, people: Sequence[Participant], factor_names: Sequence[str], covariate_names: Sequence[str]
+) -> EffectsDesign:
+    """Return the design of one group, without the people who lack a covariate."""
+    variables = _find_variables(people, factor_names, covariate_names)
+    analysed = complete_cases(people, variables)
+    if incomplete := [person for person in people if person not in analysed]:
+        variables = _find_variables(analysed, factor_names, covariate_names)
+    return factorial_design(analysed, variables, [*study.left_out_beside(people), *incomplete])
 
 
 def _compare(

@@ -111,6 +111,7 @@ def describe_variables(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterat
                 yield from _describe_factor(uses)
             else:
                 yield _describe_covariate(uses)
+                yield from _describe_missing_covariate(uses)
             yield from _define_derived_variable(uses[0])
         yield from _describe_block_orders(protocols)
 
@@ -200,6 +201,19 @@ def _describe_covariate(uses: Sequence[_VariableUse]) -> str:
     covariate = uses[0].variable
     role = "within" if covariate.within else "between"
     return f"The covariate {covariate.name} ({statistics}) varied {role} participants."
+
+
+def _describe_missing_covariate(uses: Sequence[_VariableUse]) -> Iterator[str]:
+    """Yield a sentence with the number of people who are not excluded, and lack a covariate."""
+    lacking = {
+        person
+        for covariate, design in _uses_of_first_kind(uses)
+        for person in design.left_out
+        if person.trials and not person.excluded and not covariate.observed_values([person])
+    }
+    if lacking:
+        who = format_count(len(lacking), "participant")
+        yield f"It was missing for {who}, whom we left out of the analyses that include it."
 
 
 def _describe_block_orders(protocols: Sequence[Protocol]) -> Iterator[str]:
