@@ -7,7 +7,7 @@ of `Trial`s. Cues go by their index in the table of cues, and options by their p
 import hashlib
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -631,6 +631,11 @@ def split_off_training(
         return tuple(trials), ()
     history = tuple(trial for trial in trials if not trial.is_training)
     return history, tuple(trial for trial in trials if trial.is_training)
+
+
+def item_key(item: Item) -> Hashable:
+    """Return what identifies an item, whatever the order of its options on the screen."""
+    return frozenset(item.options), item.weights
 
 
 def protocol_name(person: Participant) -> str:

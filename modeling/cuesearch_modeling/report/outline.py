@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from cuesearch_modeling.data.session_notes import SessionNote
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.groups.fit import ProgressCallback
 from cuesearch_modeling.models.tools import WEIGHTS_NOT_STATED
@@ -124,7 +125,7 @@ def build_outline(
                 )
         courses = session_courses(study, findings, progress)
         details["Whole sessions"] = strategies_section(
-            study, results, courses, _within_factor_names(plans), share_numbers
+            study, results, courses, _designs(plans), _within_factor_names(plans), share_numbers
         )
     main["Design"] = design_section(study, plans)
     first_title = next(iter(main))
@@ -222,9 +223,12 @@ def _not_compared(analyses: Sequence[AnalysisResult], not_planned: Sequence[Left
     return list(dict.fromkeys([*not_planned, *(part for analysis in analyses for part in analysis.left_out)]))
 
 
+def _designs(plans: Sequence[PlannedAnalysis]) -> list[EffectsDesign]:
+    return [design for plan in plans for design in plan.designs.values()]
+
+
 def _factors(plans: Sequence[PlannedAnalysis]) -> list[Variable]:
-    designs = [design for plan in plans for design in plan.designs.values()]
-    return [variable for design in designs for variable in design.variables if variable.is_factor]
+    return [variable for design in _designs(plans) for variable in design.variables if variable.is_factor]
 
 
 def _within_factor_names(plans: Sequence[PlannedAnalysis]) -> str:

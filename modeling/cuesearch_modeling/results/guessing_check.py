@@ -10,8 +10,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_shared.protocol.schema import Item
+from cuesearch_modeling.data.participant import Participant, item_key
 from cuesearch_shared.strategies.cue_arrays import Array
 
 GUESSING_REFUTED = (
@@ -65,17 +64,12 @@ def _excess_agreements(
         yield float(popularity[np.arange(len(choices)), choices].sum() - explained) / len(choices)
 
 
-def _item_key(item: Item) -> Hashable:
-    """Return what identifies an item, whatever the order of its options on the screen."""
-    return frozenset(item.options), item.weights
-
-
 def _choice_counts(people: Sequence[Participant]) -> _ChoiceCounts:
     counts: _ChoiceCounts = defaultdict(Counter)
     for person in people:
         for trial in person.trials:
             if trial.choice_index is not None:
-                counts[_item_key(trial.item)][trial.item.options[trial.choice_index]] += 1
+                counts[item_key(trial.item)][trial.item.options[trial.choice_index]] += 1
     return counts
 
 
@@ -87,7 +81,7 @@ def _popularity_among_others(person: Participant, counts: _ChoiceCounts) -> tupl
     own_counts = _choice_counts([person])
     shares, choices = [], []
     for trial in person.trials:
-        item = _item_key(trial.item)
+        item = item_key(trial.item)
         if trial.choice_index is not None and (of_others := counts[item] - own_counts[item]):
             shares.append([of_others[option] / of_others.total() for option in trial.item.options])
             choices.append(trial.choice_index)

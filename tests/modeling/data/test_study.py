@@ -57,6 +57,11 @@ def test_clicks_under_another_name_are_not_lost_without_a_word(tmp_path):
     assert note.endswith("rename it: clicks.")
 
 
+def test_a_factor_is_not_taken_for_the_clicks(tmp_path):
+    (note,) = cuesearch.load(write_table(tmp_path, "pressure,path,steps", "p,A,high,A:y,1;3;2")).notes
+    assert note.endswith("rename it: path, steps.")
+
+
 def test_only_a_column_that_divides_people_is_offered_as_the_conditions_and_only_unasked(tmp_path):
     rows = [
         f"p{person},A,{'xy'[person % 2]},{20 + person},{trial}" for person in range(4) for trial in (1, 2)

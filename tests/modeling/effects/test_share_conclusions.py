@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from scipy import stats
 
 import cuesearch
@@ -119,6 +120,25 @@ def test_a_report_opens_with_opposite_changes_although_no_interaction_was_asked_
     invoke("report", tmp_path, "--within", "pressure", "--between", "condition", "--quick", "--out", page)
     text = page.read_text("utf-8")
     assert text.index("The effect of pressure depended on the condition") < text.index("On average over")
+
+
+@pytest.mark.parametrize("has_own_items", [False, True])
+def test_a_report_describes_the_levels_of_a_factor_between_people(tmp_path, has_own_items):
+    rows = [
+        trial(team == "old", a, participant=f"{team}{person}", team=team, age=person and 20 + person)
+        for team, items in {"young": CONFLICTS, "old": CONFLICTS[: 4 - has_own_items]}.items()
+        for person in [None, *range(1, 4)]
+        for a in items * 6
+    ]
+    write(tmp_path, [row | {"trial": number} for number, row in enumerate(rows, start=1)])
+    page = tmp_path / "report.html"
+    invoke("report", tmp_path, "--between", "team", "--covariate", "age", "--quick", "--out", page)
+    report = BeautifulSoup(page.read_text("utf-8"), "html.parser")
+    assert ("different items: of the 4 in all, 3 occurred" in report.text) is has_own_items
+    assert ("different items" in report.text) is has_own_items
+    assert "It was missing for 2 participants, whom we left out" in report.text
+    counts = {row.find(["th", "td"]).text: list(row.stripped_strings)[1:] for row in report.select("tr")}
+    assert (counts["team: old"], counts["team: young"]) == (["4", "0", "4"], ["0", "4", "4"])
 
 
 def test_options_that_vary_within_a_session_are_refused_in_one_line(tmp_path):

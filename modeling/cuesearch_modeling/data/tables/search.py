@@ -4,20 +4,26 @@
 a cell board a cell, such as `B:price`.
 """
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from cuesearch_modeling.data.participant import CellOpening, RowOpening, Task, Trial
-from cuesearch_modeling.data.tables.times import OPENING_TIMES
+from cuesearch_modeling.data.tables.times import OPENING_TIMES, TIME_COLUMNS
 from cuesearch_shared import limits
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
 from cuesearch_shared.loading.cue_tables.item_columns import shared_cues
 from cuesearch_shared.protocol.schema import OPTIONS, SIDE_WORDS
-from cuesearch_shared.tables.cells import TableRow, is_missing
+from cuesearch_shared.tables.cells import TableReader, TableRow, is_missing
 from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.warnings import warn
+
+_HEADING_OF_CLICKS = re.compile(
+    "click|klick|open|search|acqui|inspect|look|fixat|reveal|box|cell|cue|sequence"
+)
 
 
 @dataclass(frozen=True)
@@ -103,6 +109,29 @@ def names_cells(row: TableRow, cue_table: CueTable) -> bool:
     texts = [text for text in row.text("searched").split(";") if ":" in text]
     tokens = (_parse_token(text, tuple(cue_table.keys)) for text in texts)
     return any(token is not None and token.option is not None for token in tokens)
+
+
+def warn_of_renamed_clicks(reader: TableReader, columns: Sequence[str], cue_keys: Collection[str]) -> None:
+    """Name those of a table's further columns that may hold the clicks, if it lacks `searched`."""
+    if reader.has_column("searched") or reader.has_column("has_clicks"):
+        return
+    unused = [column for column in columns if column not in TIME_COLUMNS]
+    if candidates := [column for column in unused if _may_hold_clicks(reader, column, cue_keys)]:
+        warn(
+            "The table has no column searched. If one of these columns holds the clicks under another name, "
+            f"rename it: {', '.join(candidates)}."
+        )
+
+
+def _may_hold_clicks(reader: TableReader, column: str, cue_keys: Collection[str]) -> bool:
+    """Return whether a column's heading speaks of clicks, or any of its cells names a cue or is a list."""
+    if _HEADING_OF_CLICKS.search(column):
+        return True
+    for text in {row.text(column) for row in reader}:
+        parts = re.split("[;,:|>]", text)
+        if len(parts) > 2 or any(column_key(part) in cue_keys for part in (*parts, *text.split())):
+            return True
+    return False
 
 
 def completed_cues(openings: Sequence[CellOpening], n_options: int) -> tuple[int, ...]:

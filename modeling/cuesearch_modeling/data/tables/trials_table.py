@@ -19,7 +19,6 @@ from cuesearch_modeling.data.quality_checks import apply_min_trials
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.tables.block_boards import read_block_boards, read_stated_board
 from cuesearch_modeling.data.tables.cues import resolve_cues
-from cuesearch_modeling.data.tables.evidence_columns import EVIDENCE_COLUMNS
 from cuesearch_modeling.data.tables.exclusions import refuse_misspelt_excluded
 from cuesearch_modeling.data.tables.files import (
     find_cues_table,
@@ -47,7 +46,12 @@ from cuesearch_modeling.data.tables.rows import (
     read_trials,
     rows_by_cue_set,
 )
-from cuesearch_modeling.data.tables.search import names_cells, obeys_stopping_regime, read_tokens
+from cuesearch_modeling.data.tables.search import (
+    names_cells,
+    obeys_stopping_regime,
+    read_tokens,
+    warn_of_renamed_clicks,
+)
 from cuesearch_modeling.data.tables.times import TIME_COLUMNS, refuse_doubtful_times
 from cuesearch_modeling.data.validity_change import changes_in_sessions
 from cuesearch_shared import limits
@@ -115,7 +119,7 @@ class _TrialsTableReader:
             self._readers = with_practice_as_training(self._readers, marks)
         self._rows = _rows_by_person(self._readers)
         for reader in self._readers:
-            _warn_of_unused_columns(reader, cue_keys)
+            warn_of_renamed_clicks(reader, further_column_names(reader, cue_keys), cue_keys)
         self._people, self._further_columns = read_people(self._rows, self._path, options, self._variables)
         self._practice = read_practice(self._path, self._cue_tables, self._people)
         if not has_cue_sets(self._cue_tables):
@@ -364,17 +368,6 @@ def _rows_by_person(readers: Sequence[TableReader]) -> RowsByPerson:
     if not rows:
         raise InputError(Problem(readers[0].table.path, "the table has no trials"))
     return rows
-
-
-def _warn_of_unused_columns(reader: TableReader, cue_keys: Collection[str]) -> None:
-    """Name a table's further columns if it lacks `searched`, since other software has other names for it."""
-    used = {*TIME_COLUMNS, *EVIDENCE_COLUMNS}
-    unused = [column for column in further_column_names(reader, cue_keys) if column not in used]
-    if unused and not reader.has_column("searched") and not reader.has_column("has_clicks"):
-        warn(
-            "The table has no column searched. If one of these columns holds the clicks under another name, "
-            f"rename it: {', '.join(unused)}."
-        )
 
 
 def _opened_anything(rows: Sequence[TableRow]) -> bool:

@@ -1,7 +1,7 @@
 """The section on who took part, and what varied."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cuesearch_modeling.data.columns import ColumnRole
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE
 from cuesearch_modeling.data.lost_participant import LostParticipant
-from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.participant import Participant, item_key, protocol_name
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.variables import Variable
@@ -109,6 +109,7 @@ def describe_variables(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterat
         for uses in _uses_by_variable(designs):
             if any(use.variable.is_factor for use in uses):
                 yield from _describe_factor(uses)
+                yield from _describe_items_by_level(uses)
             else:
                 yield _describe_covariate(uses)
                 yield from _describe_missing_covariate(uses)
@@ -162,6 +163,23 @@ def _describe_factor(uses: Sequence[_VariableUse]) -> Iterator[str]:
         yield f"{subject} varied between participants."
         if len(levels) <= _MAX_LEVELS_LISTED:
             yield _describe_level_sizes(uses, levels)
+
+
+def _describe_items_by_level(uses: Sequence[_VariableUse]) -> Iterator[str]:
+    """Yield a sentence if a factor's levels did not have the same items, unless it describes the items."""
+    items_by_level: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for factor, design in _uses_of_first_kind(uses):
+        if design.describes_items(factor):
+            return
+        for group in design.trial_groups:
+            items_by_level[group.point[factor.name]].update(item_key(trial.item) for trial in group.trials)
+    first, *others = items_by_level.values()
+    shared, everything = first.intersection(*others), first.union(*others)
+    if shared != everything:
+        yield (
+            f"The levels had different items: of the {len(everything):,} in all, {len(shared) or 'none'} "
+            "occurred at every level."
+        )
 
 
 def _trial_counts_per_level(uses: Sequence[_VariableUse]) -> list[int]:

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.verdicts import compares_verdicts
 from cuesearch_modeling.figures.style import Palette, select_colours
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, report_palette
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
@@ -19,19 +22,20 @@ def strategies_section(
     study: Study,
     results: ClassificationByPerson,
     courses: Sequence[Sequence[ShareFinding]],
+    designs: Sequence[EffectsDesign],
     within_factor_names: str,
     figure_numbers: Iterator[int],
 ) -> Iterator[ReportPart]:
     """Yield the meaning of each label, the count of verdicts, and a figure for each of `courses`.
 
     A course has each group's shares by block, or by the block's position in the session.
-    `within_factor_names` lists the analysed factors that vary within people.
+    `designs` are those of the analyses, and `within_factor_names` lists their factors that vary within people.
     """
     palette = report_palette(results)
     labels = select_colours({label for result in results.values() for label in result.used}, palette)
     rows = [[label, strategy_meaning(label)] for label in labels]
     yield ReportTable("The strategies that were considered", ["Strategy", "Meaning"], rows, text_columns=2)
-    yield _verdict_count_table(study, results, palette)
+    yield _verdict_count_table(study, designs, results, palette)
     if within_factor_names:
         yield (
             f"Someone whose strategy goes with {within_factor_names} has no one strategy for the whole "
@@ -47,11 +51,35 @@ def strategies_section(
             yield Figure(f"strategies-{next(figure_numbers)}", title, plot.draw, plot.note)
 
 
-def _verdict_count_table(study: Study, results: ClassificationByPerson, palette: Palette) -> ReportTable:
-    """Return how many of each group have each verdict, with the verdicts in the order of the legends."""
+def _groups_and_levels(study: Study, designs: Sequence[EffectsDesign]) -> dict[str, list[Participant]]:
+    """Return the study's groups, and then the people at each level of the factors between people.
+
+    A level that is one of the groups is not repeated. Whoever lacks only a covariate counts too.
+    """
+    rows = study.groups()
+    included = set(study.included)
+    for design in designs:
+        people = [person for person in (*design.people, *design.left_out) if person in included]
+        name = next((name for name, group in study.groups().items() if set(group) == set(people)), None)
+        name = name or next(iter(study.in_groups(people, by_condition=False)))
+        prefix = "" if name == "all" else f"{name}, "
+        for factor in design.between_variables:
+            if compares_verdicts([factor], people):
+                continue
+            for level in factor.levels:
+                members = [person for person in people if factor.value_for(person) == level]
+                if set(members) not in map(set, rows.values()):
+                    rows[f"{prefix}{factor.name}: {level}"] = members
+    return rows
+
+
+def _verdict_count_table(
+    study: Study, designs: Sequence[EffectsDesign], results: ClassificationByPerson, palette: Palette
+) -> ReportTable:
+    """Return how many of each group and level have each verdict, with the verdicts in the order of the legends."""
     counts_by_group = {
         group: Counter(results[person].strategy.verdict for person in people)
-        for group, people in study.groups().items()
+        for group, people in _groups_and_levels(study, designs).items()
     }
     given_verdicts = {verdict for counts in counts_by_group.values() for verdict in counts}
     verdicts = list(select_colours(given_verdicts, palette))
