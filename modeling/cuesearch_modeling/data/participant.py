@@ -508,6 +508,7 @@ class Participant:
         declared: those of their further columns, and of their trials', that the protocol names.
         levels: each factor's level, where `trials` have been narrowed down to those at these levels.
         min_trials: the number of trials that was stated for counting in group results, if any was.
+        is_order_known: whether the trials' numbers give their order in time, and not just a table's rows.
     """
 
     id: str
@@ -526,6 +527,7 @@ class Participant:
     min_trials: int | None = None
     training: tuple[Trial, ...] = ()
     practice: tuple[Trial, ...] = ()
+    is_order_known: bool = True
 
     @classmethod
     def from_session(

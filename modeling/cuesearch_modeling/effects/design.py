@@ -138,7 +138,19 @@ class EffectsDesign:
         return any(describes_items(person, column_key(variable.name)) for person in self.people)
 
     def confounded_with_practice(self, term: Term) -> list[Variable]:
-        """Return those of a term's factors whose levels everybody had in one order.
+        """Return those of a term's factors whose levels everybody had in one order."""
+        return self._in_fixed_order(term) if self._is_order_known else []
+
+    def in_unknown_order(self, term: Term) -> list[Variable]:
+        """Return those of a term's factors by which a table without trial numbers may just be sorted."""
+        return [] if self._is_order_known else self._in_fixed_order(term)
+
+    @property
+    def _is_order_known(self) -> bool:
+        return all(person.is_order_known for person in self.people)
+
+    def _in_fixed_order(self, term: Term) -> list[Variable]:
+        """Return those of a term's factors whose levels stand in one order in everybody's trials.
 
         Blocks and positions are that order itself. In an interaction with a factor between people, the groups
         had the same practice.

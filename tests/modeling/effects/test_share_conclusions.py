@@ -44,6 +44,11 @@ def write(folder, rows):
     pd.DataFrame(VALIDITIES.items(), columns=["cue", "validity"]).to_csv(folder / "cues.csv", index=False)
 
 
+def numbered(rows):
+    frame = pd.DataFrame(rows)
+    return frame.assign(trial=frame.groupby("participant").cumcount() + 1)
+
+
 def finding_on(folder, factor):
     question = EffectsQuestion(between=(factor,))
     [comparison] = analyse_measures(cuesearch.load(folder), question, ["used"]).by_group.values()
@@ -86,7 +91,7 @@ def test_a_change_between_levels_in_one_order_may_be_practice(tmp_path, is_balan
         levels = [("low", 3), ("high", 17)][:: -1 if is_balanced and person % 2 else 1]
         for level, count in levels:
             rows += mixed_trials(count, participant=f"s{person}", pressure=level)
-    write(tmp_path, rows)
+    write(tmp_path, numbered(rows))
     output = " ".join(
         invoke("measures", tmp_path, "--within", "pressure", "--measure", "used").output.split()
     )
@@ -130,7 +135,7 @@ def test_a_report_describes_the_levels_of_a_factor_between_people(tmp_path, has_
         for person in [None, *range(1, 4)]
         for a in items * 6
     ]
-    write(tmp_path, [row | {"trial": number} for number, row in enumerate(rows, start=1)])
+    write(tmp_path, numbered(rows))
     page = tmp_path / "report.html"
     invoke("report", tmp_path, "--between", "team", "--covariate", "age", "--quick", "--out", page)
     report = BeautifulSoup(page.read_text("utf-8"), "html.parser")
@@ -221,7 +226,7 @@ def test_levels_in_one_order_confound_a_measure_with_practice(tmp_path, factor, 
             rows += mixed_trials(
                 count + person % 3, participant=person, arm="xy"[person // 4], **{factor: level}
             )
-    write(tmp_path, rows)
+    write(tmp_path, numbered(rows))
     is_confounded = factor == "load" and not is_balanced
     effects = cuesearch.measures(tmp_path, within=factor, between="arm", measures="n_searched").effects
     assert list(effects["confounded_with"].fillna("")) == ["the amount of practice" * is_confounded, "", ""]
@@ -230,6 +235,25 @@ def test_levels_in_one_order_confound_a_measure_with_practice(tmp_path, factor, 
     )
     assert ("differ in the amount of practice" in words) is is_confounded
     assert ("cues opened was lower" in words) is not is_confounded
+
+
+def test_rows_that_are_sorted_by_level_do_not_give_the_order(tmp_path):
+    rows = [
+        row
+        for person in range(6)
+        for level, count in [("low", 3), ("high", 15)]
+        for row in mixed_trials(count + person % 3, participant=person, load=level)
+    ]
+    table, export = tmp_path / "table", tmp_path / "export"
+    table.mkdir()
+    write(table, rows)
+    invoke("export", table, "--out", export)
+    for data in (table, export):
+        options = ["--within", "load", "--measure", "used", "--measure", "n_searched"]
+        words = " ".join(invoke("measures", data, *options).output.split())
+        assert words.count("the order in which people had the levels of load is not known") == 2
+        assert "cues opened was lower" in words
+        assert not re.search("confounded|same order", words)
 
 
 def test_a_conclusion_is_the_same_whichever_level_is_the_reference(tmp_path):

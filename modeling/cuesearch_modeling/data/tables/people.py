@@ -15,6 +15,8 @@ Columns:
         learned them. It is enough to fill in one of a person's rows.
     validities_counted: 1 if the validities in the table of cues were counted from the trials. An export
         writes this, so that they do not pass for validities that the study stated.
+    order_unknown: 1 if the numbers in `trial` may not be the order in which the trials were shown. An export
+        writes this for a table that had no such numbers.
     trials_before_change: After how many trials the hidden validities changed, such as `60` or `40;80`. Do not
         count training that is left out of the analysis. Write 0 if they never changed. If you leave it empty,
         changes are looked for in the group's items.
@@ -69,6 +71,7 @@ _SETTINGS = (
     "has_clicks",
     "validities_shown",
     "validities_counted",
+    "order_unknown",
     "trials_before_change",
     "max_openings",
     "min_trials",
@@ -108,6 +111,7 @@ class ParticipantColumns:
     screen_order: str
     validities_shown: bool | None
     validities_counted: bool
+    order_unknown: bool
     trials_before_change: tuple[int, ...] | None
     reveal: Reveal | None
     max_openings: int | None
@@ -129,6 +133,7 @@ class ParticipantColumns:
             screen_order=row.value("screen_order"),
             validities_shown=row.read_keyword("validities_shown", YES_OR_NO),
             validities_counted=bool(row.read_keyword("validities_counted", YES_OR_NO)),
+            order_unknown=bool(row.read_keyword("order_unknown", YES_OR_NO)),
             trials_before_change=_read_changes(row),
             reveal=row.read_keyword("reveal", _REVEALS),
             max_openings=row.read_count("max_openings") or None,

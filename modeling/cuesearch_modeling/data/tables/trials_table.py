@@ -331,6 +331,7 @@ class _TrialsTableReader:
             declared=self._variables.declared,
             min_trials=person.min_trials,
             locations=tuple((trial_row.row.reader.table.path, trial_row.row.number) for trial_row in rows),
+            is_order_known=rows[0].row.reader.has_column("trial") and not person.order_unknown,
             reveal=person.reveal,
             assumed=frozenset(column for column, stated in is_stated.items() if not stated),
         )

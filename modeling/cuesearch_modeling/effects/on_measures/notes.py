@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cuesearch_modeling.effects.attrition import unequal_losses
+from cuesearch_modeling.effects.design_notes import design_notes
 from cuesearch_modeling.effects.estimates import MissingData
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, contrasts_in_table_order
 from cuesearch_modeling.effects.terms import term_name
@@ -20,6 +21,7 @@ def comparison_notes(comparison: GroupComparison) -> Iterator[str]:
     if comparison.shares:
         yield from comparison.shares.notes
     yield from _notes_on_confounds(comparison)
+    yield from design_notes(comparison.design)
     yield from _notes_on_timeouts(comparison)
     for losses in unequal_losses(comparison.design):
         yield omission(f"{losses} The effects on measures and strategies allow for that.")

@@ -12,6 +12,7 @@ import pandas as pd
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.attrition import unequal_losses
 from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.design_notes import design_notes
 from cuesearch_modeling.effects.on_parameters.fit import EffectsFit, fit_component
 from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.study_designs import StudyDesigns, build_designs
@@ -190,7 +191,7 @@ def fit_designs(
 
     notes = [*study.notes, *designs.notes, *_notes_on_fits(fits, not_fitted)]
     for design in designs.by_group.values():
-        notes += _notes_on_design(design)
+        notes += [*design_notes(design), *_notes_on_design(design)]
         for losses in unequal_losses(design):
             notes.append(omission(f"{losses} The effects on a model's parameters allow for that."))
     notes += timeout_notes(itertools.chain.from_iterable(people_by_condition.values()))

@@ -119,6 +119,11 @@ class ShareFinding:
         return [factor.name for factor in self.analysis.design.confounded_with_practice(self.term)]
 
     @property
+    def in_unknown_order(self) -> list[str]:
+        """The names of the term's factors of which it is not known whether practice confounds them."""
+        return [factor.name for factor in self.analysis.design.in_unknown_order(self.term)]
+
+    @property
     def has_two_levels(self) -> bool:
         """Whether the term is a single factor with two levels."""
         return len(self.term) == 1 and len(self.term[0].levels) == 2

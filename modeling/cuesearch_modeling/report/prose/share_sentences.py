@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from cuesearch_modeling.data.variables.lookup import declared_factors
+from cuesearch_modeling.effects.design_notes import describe_unknown_order
 from cuesearch_modeling.effects.on_shares.analysis import ShareEffect
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet
 from cuesearch_modeling.effects.variables import Variable, VariableValue
@@ -74,7 +75,9 @@ def _headline(finding: ShareFinding) -> str:
         denial = f"the effect of {first} was not found to depend on {moderators}"
     else:
         along = _ALONG.get(finding.variable_names[0], f"with {first}")
-        is_cause = _is_manipulated(finding) and not finding.confounded_with_practice
+        is_cause = _is_manipulated(finding) and not (
+            finding.confounded_with_practice or finding.in_unknown_order
+        )
         verb = "changed" if finding.term[0].within else "differed"
         claim = f"{first} changed how people decided" if is_cause else f"people's strategies {verb} {along}"
         denial = f"no change of strategy {along} was found"
@@ -117,6 +120,8 @@ def finding_paragraph(finding: ShareFinding, names: StrategyNames, *, with_usage
             f"Everybody had the levels of {join_words(finding.confounded_with_practice)} in the same order, "
             "so practice or tiredness could have made this difference."
         )
+    if finding.conclusion is Conclusion.CHANGED and finding.in_unknown_order:
+        sentences.append(describe_unknown_order(join_words(finding.in_unknown_order)))
     if finding.moderators:
         sentences.append(
             f"These are averages over {join_words(finding.moderators)}, on which the effect depends."
