@@ -110,6 +110,8 @@ def compile_model(model: pm.Model) -> CompiledModel:
         # first fit would have other draws than all later ones.
         with pytensor.config.change_flags(numba__fastmath=False):
             _compiled_by_formula[formula] = nutpie.compile_pymc_model(model)
-    return _compiled_by_formula[formula].with_data(
-        **{data.name: data.get_value() for data in model.data_vars}
+    compiled = _compiled_by_formula[formula]
+    # Compiling drops data that can make no difference, such as the indexes into a single sigma.
+    return compiled.with_data(
+        **{data.name: model[data.name].get_value() for data in compiled.shared_var_keys}
     )
