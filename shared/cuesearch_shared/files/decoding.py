@@ -6,6 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from cuesearch_shared.errors import InputError, Problem, listed
+from cuesearch_shared.notes import caution
 from cuesearch_shared.warnings import warn
 
 # The encodings that labs' computers save in. Each further one adds to the risk of misreading a short text.
@@ -67,8 +68,10 @@ def read_text(path: Path, max_bytes: int) -> str:
     if encoding in _CODE_PAGES and not text.isascii():
         safe_format = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
         warn(
-            f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "
-            f"{listed(_words_beyond_ascii(text))}. To be sure of such text, save it as {safe_format}."
+            caution(
+                f"{path.name} is not in UTF-8, so its encoding was guessed. {_CODE_PAGES[encoding]} gives "
+                f"{listed(_words_beyond_ascii(text))}. If any letter is wrong, save it as {safe_format}."
+            )
         )
     return compose_accents(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
 
