@@ -51,8 +51,8 @@ def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:
         blocks_of: Divides each person's trials into blocks of this many. You can then name `block` as a
             factor.
         with_training: Whether to analyse the trials of training blocks too.
-        ignore_gaps: Whether gaps in a table's trial numbers are harmless, such as fillers or other tasks.
-            Otherwise intervals allow for the missing trials.
+        ignore_gaps: Whether gaps in a table's trial numbers, and unequal numbers of trials, are harmless, as
+            with fillers or other tasks. Otherwise intervals allow for the missing trials.
 
     Example:
         >>> study = cuesearch.load("example", trials="1-50")

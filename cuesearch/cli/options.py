@@ -140,8 +140,8 @@ READ_OPTIONS: dict[str, object] = {
         bool,
         typer.Option(
             "--ignore-gaps",
-            help="The gaps in a table's trial numbers are harmless, such as fillers or other tasks. "
-            "Otherwise intervals allow for the missing trials.",
+            help="Gaps in a table's trial numbers, and unequal numbers of trials, are harmless, as with "
+            "fillers or other tasks. Otherwise intervals allow for the missing trials.",
         ),
     ],
 }

@@ -509,6 +509,7 @@ class Participant:
         levels: each factor's level, where `trials` have been narrowed down to those at these levels.
         min_trials: the number of trials that was stated for counting in group results, if any was.
         is_order_known: whether the trials' numbers give their order in time, and not just a table's rows.
+        may_lack_trials: whether they come from a table from which trials may have been deleted.
     """
 
     id: str
@@ -528,6 +529,7 @@ class Participant:
     training: tuple[Trial, ...] = ()
     practice: tuple[Trial, ...] = ()
     is_order_known: bool = True
+    may_lack_trials: bool = False
 
     @classmethod
     def from_session(

@@ -21,7 +21,7 @@ class ReadOptions:
         min_trials: how many trials a person needs to count in group results, in place of the protocol's rule.
         blocks_of: cuts the trials into blocks of this many.
         with_training: scores the trials of training blocks too.
-        ignore_gaps: takes no gap in a table's trial numbers for a missing trial.
+        ignore_gaps: takes neither gaps in a table's trial numbers nor unequal counts for missing trials.
     """
 
     cues: Path | None = None

@@ -1,6 +1,6 @@
 """The design of one group's analysis: its people, its terms, and their trials sorted by the variables."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial, TrialBoard
-from cuesearch_modeling.data.trial_gaps import count_missing, missing_share
+from cuesearch_modeling.data.trial_gaps import count_missing, missing_share, shares_missing_by_count
 from cuesearch_modeling.data.variables.lookup import describes_items
 from cuesearch_modeling.effects.terms import (
     INTERCEPT,
@@ -51,7 +51,7 @@ class EffectsDesign:
         variables: all that the terms have.
         terms: all but the intercept.
         trial_groups: person by person. A trial that lacks a value of some variable is in none of them.
-        left_out: those who would have been among the people, but were excluded, or lack trials or a covariate.
+        left_out: those who would be among the people, but were excluded, or lack trials or a covariate.
     """
 
     people: Sequence[Participant]
@@ -104,7 +104,34 @@ class EffectsDesign:
 
     @cached_property
     def missing_shares(self) -> list[float]:
-        """For each trial group, the share of its person's trials at its levels that a table may lack.
+        """For each trial group, the share of its person's trials at its levels that a table may lack."""
+        return list(map(max, self._shares_missing_by_number(), self.shares_missing_by_count))
+
+    @cached_property
+    def shares_missing_by_count(self) -> list[float]:
+        """The `missing_shares` that unequal numbers of trials show. They are 0 if nothing is compared."""
+        if not self.terms:
+            return [0.0] * len(self.trial_groups)
+        between = [variable.name for variable in self.between_variables if variable.is_factor]
+        groups = [tuple(point.get(name) for name in between) for point in self.person_points()]
+        # A property of the items has no planned number of trials at each level.
+        within = [
+            one.name for one in self.within_variables if one.is_factor and not self.describes_items(one)
+        ]
+        cells = [tuple(group.point[name] for name in within) for group in self.trial_groups]
+        counts = [Counter[Hashable]() for _ in self.people]
+        for group, cell in zip(self.trial_groups, cells, strict=True):
+            counts[group.person_index][cell] += len(group.trials)
+        covariates = [variable for variable in self.between_variables if not variable.is_factor]
+        shares = shares_missing_by_count(
+            self.people, groups, counts, design_matrix([(one,) for one in covariates], self.person_points())
+        )
+        return [
+            shares[group.person_index][cell] for group, cell in zip(self.trial_groups, cells, strict=True)
+        ]
+
+    def _shares_missing_by_number(self) -> list[float]:
+        """Return the `missing_shares` that gaps in the trial numbers show.
 
         Where the levels came one after the other, a missing trial had those of a trial next to it. Where they
         were interleaved, it may have had any.

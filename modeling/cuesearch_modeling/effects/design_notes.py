@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from cuesearch_modeling.data.trial_gaps import notes_on_unequal_counts
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_shared.notes import caution
 
 
 def design_notes(design: EffectsDesign) -> Iterator[str]:
     """Yield notes on what a table leaves unknown."""
+    yield from notes_on_unequal_counts(design.shares_missing_by_count)
     for variable in design.variables:
         if design.in_unknown_order((variable,)):
             yield caution(f"{describe_unknown_order(variable.name)} Give the order in a column 'trial'.")

@@ -15,6 +15,7 @@ class TrialAspect:
 
     Attributes:
         words: what completes "the levels differ in".
+        value_for: returns a trial's value. It is None for `GAPS`, whose values only a design knows.
         is_amount: whether its values are numbers to average, or tuples of such. Otherwise each value is a
             kind of trial.
         scales_measures: whether a measure grows at most in proportion to it. It then confounds only an effect
@@ -22,7 +23,7 @@ class TrialAspect:
     """
 
     words: str
-    value_for: Callable[[Task, Trial], Hashable]
+    value_for: Callable[[Task, Trial], Hashable] | None
     is_amount: bool = False
     scales_measures: bool = False
 
@@ -88,6 +89,6 @@ CUES_NEEDED = TrialAspect(
 )
 OPENING_COUNT = TrialAspect("the number of openings", lambda _, trial: trial.n_openings, is_amount=True)
 TIMEOUTS = TrialAspect("the share of timeouts", lambda _, trial: trial.choice is None, is_amount=True)
-GAPS = TrialAspect("the share of missing trials", lambda _, trial: len(trial.gaps), is_amount=True)
+GAPS = TrialAspect("the share of missing trials", None, is_amount=True)
 # This can change any measure. It counts only where `EffectsDesign.confounded_with_practice` says so.
 PRACTICE = TrialAspect("the amount of practice", lambda _, trial: trial.number, is_amount=True)

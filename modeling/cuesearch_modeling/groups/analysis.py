@@ -1,7 +1,7 @@
 """Several models fitted to each group of a study, and the tables that compare them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
@@ -15,6 +15,12 @@ import pandas as pd
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.study_notes import describe_unequal_losses
+from cuesearch_modeling.data.trial_gaps import (
+    count_missing,
+    missing_share,
+    notes_on_unequal_counts,
+    shares_missing_by_count,
+)
 from cuesearch_modeling.groups.comparison import (
     EVEN_QUANTILES,
     GroupParameter,
@@ -97,10 +103,7 @@ class GroupAnalysis:
         for condition, comparison, _ in self._comparisons:
             for model, columns in comparison.items():
                 rows[condition, model] |= columns
-        notes = [
-            *self.comparison_notes(self.models),
-            *timeout_notes(chain.from_iterable(self.groups.values())),
-        ]
+        notes = [*self.comparison_notes(self.models), *self._notes_on_missing_trials()]
         frame = pd.DataFrame(rows.values())
         first = [*_FIRST_COLUMNS, *frame.filter(regex="^elpd").columns]
         middle = [name for name in frame if name not in {*first, *_LAST_COLUMNS}]
@@ -147,8 +150,11 @@ class GroupAnalysis:
                     row |= estimate_columns({"difference": difference})
                     rows.append(row | {"probability_above_0": above_0})
         columns = ["model", "parameter", "condition", "minus", *_DIFFERENCE_COLUMNS]
-        notes = timeout_notes(chain.from_iterable(self.groups.values()))
-        return self._with_notes(pd.DataFrame(rows, columns=columns), *notes)
+        return self._with_notes(pd.DataFrame(rows, columns=columns), *self._notes_on_missing_trials())
+
+    def _notes_on_missing_trials(self) -> list[str]:
+        shares = list(self._shares_missing_by_count.values())
+        return [*timeout_notes(chain.from_iterable(self.groups.values())), *notes_on_unequal_counts(shares)]
 
     def _trimmed_bounds(self, model: str, condition: str, compared_with: str) -> dict[str, BoundedDraws]:
         """Return each parameter's bounds, if a condition had lost as many of its people as another has."""
@@ -168,14 +174,31 @@ class GroupAnalysis:
         """The median person's parameters by condition and model, as far as the data tell them."""
         return {key: dict(self._group_parameters(*key)) for key in self.fits}
 
+    @cached_property
+    def _shares_missing_by_count(self) -> dict[Participant, float]:
+        """The share of each person's trials that a table seems to lack, if conditions are compared."""
+        if len(self.groups) < 2:
+            return {}
+        conditions = {person: name for name, people in self.groups.items() for person in people}
+        counts: list[dict[Hashable, int]] = [{(): len(person.trials)} for person in conditions]
+        shares = shares_missing_by_count(list(conditions), list(conditions.values()), counts)
+        return {person: own[()] for person, own in zip(conditions, shares, strict=True)}
+
     def _group_parameters(self, condition: str, model: str) -> Iterator[tuple[str, GroupParameter]]:
         people = self.groups[condition]
         centres = {name: centre for name, centre in self.fits[condition, model].centres.items() if centre}
         means = {name: centre.mean for name, centre in centres.items()}
+        missing_shares = [
+            self._shares_missing_by_count.get(person)
+            or missing_share(count_missing(person.trials), len(person.trials))
+            for person in people
+        ]
         timeouts_by_name: dict[str, MemberTimeouts] = {}
         for submodel in submodel_names(model):
             for members in self.components[condition, submodel]:
-                timeouts = MemberTimeouts(members, [person.trials for person in people], means)
+                timeouts = MemberTimeouts(
+                    members, [person.trials for person in people], means, missing_shares
+                )
                 timeouts_by_name |= dict.fromkeys(reported_parameters(members, {}), timeouts)
         equal_weights = np.full(len(people), 1 / len(people))
         for name, centre in centres.items():

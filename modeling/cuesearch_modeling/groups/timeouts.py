@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial
-from cuesearch_modeling.data.trial_gaps import count_missing, missing_share
 from cuesearch_modeling.groups.model.members import GroupMember
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_modeling.models.fit import GUESSING_GAMMA
@@ -85,7 +84,7 @@ class MemberTimeouts:
     Args:
         trials: all trials of each member.
         typical_values: the parameters at which the clicks of a timed-out trial are judged.
-        missing_shares: the share of each member's trials that a table lacks. By default, its own gaps.
+        missing_shares: the share of each member's trials that a table lacks.
     """
 
     def __init__(
@@ -93,11 +92,9 @@ class MemberTimeouts:
         members: Sequence[GroupMember],
         trials: Sequence[Sequence[Trial]],
         typical_values: Mapping[str, float],
-        missing_shares: Sequence[float] = (),
+        missing_shares: Sequence[float],
     ) -> None:
-        self._missing_shares = np.array(
-            missing_shares or [missing_share(count_missing(own), len(own)) for own in trials]
-        )
+        self._missing_shares = np.array(missing_shares)
         self._typical_values = typical_values
         self._trial_counts = np.array([max(len(own), 1) for own in trials])
         self._timeouts = [

@@ -77,9 +77,10 @@ def test_within_people_it_is_the_paired_t(trials, saved):
 def test_between_people_it_is_welchs_t_and_a_covariate_has_the_regression_slope(trials, saved):
     own = trials.groupby("participant")[[TIME, "age"]].mean()
     welch = stats.ttest_ind(own[TIME][4:], own[TIME][:4], equal_var=False)
-    assert_is(effects(saved(trials), between="team").loc["team[b]"], welch)
-    assert_is_slope(effects(saved(trials), covariates="age").loc["age"], own.age, own[TIME])
-    assert_is(effects(saved(trials.rename(columns={"team": "condition"}))).loc["condition[b]"], welch)
+    assert_is(effects(saved(trials), between="team", ignore_gaps=True).loc["team[b]"], welch)
+    assert_is_slope(effects(saved(trials), covariates="age", ignore_gaps=True).loc["age"], own.age, own[TIME])
+    as_conditions = saved(trials.rename(columns={"team": "condition"}))
+    assert_is(effects(as_conditions, ignore_gaps=True).loc["condition[b]"], welch)
 
 
 def test_crossed_factors_have_main_effects_and_interactions(trials, saved):

@@ -11,6 +11,7 @@ from scipy import stats
 import cuesearch
 from cuesearch_modeling.effects.on_measures.analysis import analyse_measures
 from cuesearch_modeling.effects.question import EffectsQuestion
+from cuesearch_modeling.effects.study_designs import build_designs
 from cuesearch_modeling.groups.timeouts import MemberTimeouts
 from cuesearch_modeling.report.prose.share_findings import Conclusion, find_shares
 from cuesearch_shared.errors import CuesearchError
@@ -139,7 +140,7 @@ def test_a_report_describes_the_levels_of_a_factor_between_people(tmp_path, has_
     page = tmp_path / "report.html"
     invoke("report", tmp_path, "--between", "team", "--covariate", "age", "--quick", "--out", page)
     report = BeautifulSoup(page.read_text("utf-8"), "html.parser")
-    assert ("different items: of the 4 in all, 3 occurred" in report.text) is has_own_items
+    assert ("different items: of the 3 in all, 2 occurred" in report.text) is has_own_items
     assert ("different items" in report.text) is has_own_items
     assert "It was missing for 2 participants, whom we left out" in report.text
     counts = {row.find(["th", "td"]).text: list(row.stripped_strings)[1:] for row in report.select("tr")}
@@ -188,6 +189,60 @@ def test_no_effect_is_found_that_deleted_trials_could_have_made(tmp_path, is_wit
         assert effects.loc[0, ["effect_least", "effect_most"]].tolist() == pytest.approx([0, 0.4], abs=0.03)
     ignoring = cuesearch.measures(tmp_path, measures="used_take_the_best", ignore_gaps=True, **question)
     assert ignoring.effects["effect_low"].item() > 0.1
+
+
+def write_renumbered(folder, levels_by_person, length_by_level=None):
+    """Everybody is thorough on half of the trials. Under the deadline, 5 to 9 of those 10 were deleted."""
+    rows = []
+    for person, levels in enumerate(levels_by_person):
+        for level in levels:
+            deleted = 5 + person % 5 if level == "deadline" else 0
+            length = length_by_level[level] if length_by_level else 20 - deleted
+            columns = {"participant": person, "limit": level, "condition": levels[0] * (len(levels) == 1)}
+            rows += mixed_trials(10, length, **columns)
+    write(folder, numbered(rows))
+
+
+@pytest.mark.parametrize("levels", [[["free"], ["deadline"]], [["free", "deadline"], ["deadline", "free"]]])
+def test_no_effect_is_found_that_deleted_trials_could_have_made_in_a_renumbered_table(tmp_path, levels):
+    def effect(**options):
+        question = {"within" if len(levels[0]) > 1 else "between": "limit=free"}
+        result = cuesearch.measures(tmp_path, measures="used_take_the_best", **question, **options)
+        return result.effects.iloc[0], any("unequal numbers of trials" in note for note in result.notes)
+
+    write_renumbered(tmp_path, levels * 10)
+    assert effect(ignore_gaps=True)[0]["effect_low"] > 0.1
+    row, has_note = effect()
+    assert has_note
+    assert row[["effect_least", "effect_most"]].tolist() == pytest.approx([0, 0.35], abs=0.03)
+
+    write_renumbered(tmp_path, levels * 10, {"free": 20, "deadline": 12})  # as by design
+    row, has_note = effect()
+    assert not has_note
+    assert row["effect_low"] > 0.1
+
+
+def test_a_difference_between_conditions_allows_for_unequal_numbers_of_trials(tmp_path):
+    write_renumbered(tmp_path, [["free"], ["deadline"]] * 10)
+    unaware, aware = (
+        cuesearch.group(tmp_path, "stop:mixed", ignore_gaps=ignores, progress=False)
+        .differences.set_index("parameter")
+        .loc["phi_a"]
+        for ignores in (True, False)
+    )
+    assert aware.difference_low < 0 < unaware.difference_low
+
+
+def test_levels_that_were_drawn_at_random_lack_no_trials(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        row | {"load": rng.choice(["low", "high"])}
+        for person in range(6)
+        for row in mixed_trials(10, participant=person)
+    ]
+    write(tmp_path, numbered(rows))
+    designs = build_designs(cuesearch.load(tmp_path), EffectsQuestion(within=("load",)))
+    assert not designs.by_group["all"].has_gaps
 
 
 def test_the_conclusion_says_how_to_declare_gaps_harmless(tmp_path):

@@ -9,7 +9,7 @@ from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.effects.design import EffectsDesign, TrialGroup
 from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding, inseparable_error
 from cuesearch_modeling.effects.t_tests import ROUNDING_ERROR
-from cuesearch_modeling.effects.trial_aspects import TrialAspect
+from cuesearch_modeling.effects.trial_aspects import GAPS, TrialAspect
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_shared.notes import explanation
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
@@ -80,7 +80,9 @@ class DesignTrials:
             reason = "within each person, one changes only together with the others"
             raise inseparable_error(self.coding.factors + self.coding.covariates, reason)
 
-        self._values_by_aspect: dict[TrialAspect, list[Array]] = {}
+        self._values_by_aspect: dict[TrialAspect, list[Array]] = {
+            GAPS: [self.missing_shares] if design.has_gaps else []
+        }
         # Each person's task on each of their boards, with the person's index and a design cell that has it.
         self._placed_tasks: set[tuple[int, int, Task]] = set()
         for group, cell in zip(groups, self.cell_by_group.tolist(), strict=True):
@@ -94,6 +96,7 @@ class DesignTrials:
     def aspect_values(self, aspect: TrialAspect) -> list[Array]:
         """Return an aspect as numbers: its amounts, or an indicator of each kind. It has none if constant."""
         if aspect not in self._values_by_aspect:
+            assert aspect.value_for
             values = [aspect.value_for(person.task, trial) for person, trial in self.pairs]
             kinds = set(values)
             if len(kinds) == 1:

@@ -348,9 +348,9 @@ def _describe_no_claim(finding: ShareFinding) -> str:
     """Return why the data cannot tell, or else how large a change they still allow."""
     if finding.conclusion is Conclusion.TOO_MANY_TIMEOUTS and finding.analysis.design.has_gaps:
         return (
-            "Too many trials are missing from the table to tell. If they timed out or were removed as slow, "
-            "the rest can differ even if nobody changed. If the gaps in the trial numbers are only fillers "
-            "or other tasks, add --ignore-gaps."
+            "Too many trials seem to be missing from the table to tell. If they timed out or were removed as "
+            "slow, the rest can differ even if nobody changed. If they were only fillers or other tasks, or "
+            "none were deleted, add --ignore-gaps."
         )
     if finding.conclusion is Conclusion.TOO_MANY_TIMEOUTS:
         return (

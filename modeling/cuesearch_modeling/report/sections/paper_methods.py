@@ -142,7 +142,7 @@ def _describe_shares(study: Study, analyses: Sequence[AnalysisResult]) -> Iterat
     if any(trial.choice is None for person in people for trial in person.trials):
         yield "Intervals were widened to cover every possible outcome of the trials that timed out."
     if any(finding.analysis.design.has_gaps for finding in tested):
-        yield "Trials that were missing from the data were treated as timeouts of which nothing is known."
+        yield "Trials that seemed to be missing were treated as timeouts of which nothing is known."
 
 
 def _converged_designs(analysis: AnalysisResult) -> dict[str, EffectsDesign]:
@@ -254,7 +254,7 @@ def _describe_missing_data(estimates: Sequence[EffectEstimate]) -> Iterator[str]
     if MissingData.TIMEOUTS in allowed:
         yield "We widened these intervals to cover every possible outcome of the trials that timed out."
     if MissingData.GAPS in allowed:
-        yield "The intervals cover every possible outcome of the trials that were missing from the data."
+        yield "The intervals cover every possible outcome of the trials that seemed to be missing."
     if any(estimate.cap for estimate in estimates):
         yield "Response times were compared after capping them at the shortest deadline."
     if MissingData.EXCLUSIONS in allowed:

@@ -29,7 +29,7 @@ def strategies_section(
     """Yield the meaning of each label, the count of verdicts, and a figure for each of `courses`.
 
     A course has each group's shares by block, or by the block's position in the session.
-    `designs` are those of the analyses, and `within_factor_names` lists their factors that vary within people.
+    `designs` are those of the analyses, and `within_factor_names` lists their factors within people.
     """
     palette = report_palette(results)
     labels = select_colours({label for result in results.values() for label in result.used}, palette)
@@ -76,7 +76,7 @@ def _groups_and_levels(study: Study, designs: Sequence[EffectsDesign]) -> dict[s
 def _verdict_count_table(
     study: Study, designs: Sequence[EffectsDesign], results: ClassificationByPerson, palette: Palette
 ) -> ReportTable:
-    """Return how many of each group and level have each verdict, with the verdicts in the order of the legends."""
+    """Return how many of each group and level have each verdict, in the order of the legends."""
     counts_by_group = {
         group: Counter(results[person].strategy.verdict for person in people)
         for group, people in _groups_and_levels(study, designs).items()
