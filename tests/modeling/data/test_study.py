@@ -57,6 +57,13 @@ def test_clicks_under_another_name_are_not_lost_without_a_word(tmp_path):
     assert note.endswith("rename it: clicks.")
 
 
+@pytest.mark.parametrize("text", ["participant\np\n", "participant,Reason\np,fell asleep\n"])
+def test_a_list_of_people_that_excludes_nobody_is_refused(tmp_path, text):
+    (file := tmp_path / "left_out.csv").write_text(text)
+    with pytest.raises(CuesearchError, match="row 1: this table excludes nobody"):
+        cuesearch.load(write_table(tmp_path, "searched", "p,A,x", "q,B,y"), participants=file)
+
+
 def test_a_factor_is_not_taken_for_the_clicks(tmp_path):
     (note,) = cuesearch.load(write_table(tmp_path, "pressure,path,steps", "p,A,high,A:y,1;3;2")).notes
     assert note.endswith("rename it: path, steps.")

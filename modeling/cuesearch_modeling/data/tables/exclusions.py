@@ -41,3 +41,11 @@ def refuse_misspelt_excluded(reader: TableReader) -> None:
     for heading in reader.table.columns:
         if _LIKE_EXCLUDED.fullmatch(heading):
             reader.add_problem("unknown column. Did you mean 'excluded'?", reader.table.header_row, heading)
+
+
+def refuse_list_without_excluded(reader: TableReader, id_column: str) -> None:
+    """Add a problem for a table with nothing but IDs and reasons, which is surely meant to exclude people."""
+    others = [column for column in reader.table.columns if column != id_column]
+    if all("reason" in column for column in others):
+        advice = "To leave these people out, add a column 'excluded' with 1 or a reason in each row"
+        reader.add_problem(f"this table excludes nobody. {advice}", reader.table.header_row)

@@ -11,7 +11,11 @@ from msgspec import structs
 from cuesearch_modeling.data.columns import ColumnValue, ColumnValues
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.read_options import ReadOptions
-from cuesearch_modeling.data.tables.exclusions import read_exclusion_reasons, refuse_misspelt_excluded
+from cuesearch_modeling.data.tables.exclusions import (
+    read_exclusion_reasons,
+    refuse_list_without_excluded,
+    refuse_misspelt_excluded,
+)
 from cuesearch_modeling.data.tables.files import has_no_trials, read_participant_rows, without_session_suffix
 from cuesearch_modeling.data.tables.further_columns import (
     NO_VARIABLES,
@@ -76,6 +80,7 @@ def read_participants_file(
         raise InputError(Problem(path, f"there is no column {quoted(id_column)}. {advice}")) from error
     if panel_ids:
         reader = TableReader(under_pseudonyms(reader.table, id_column, ids, panel_ids))
+    refuse_list_without_excluded(reader, id_column)
     written_ids = {row.text(id_column) for row in reader}
     # Two sessions that claimed one ID share its row, unless the file tells them apart.
     id_in_file = {
