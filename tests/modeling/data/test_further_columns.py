@@ -161,7 +161,7 @@ def test_99_is_a_value_among_scores_and_the_excluded_need_none(load):
 
 
 def test_people_who_are_in_only_the_file_or_the_data_are_named(load):
-    assert load(CLEAN.replace("P9", "P90")).notes[1:] == (
+    assert load(CLEAN.replace("P9", "P90")).notes == (
         "people.csv has no row for 'P9'.",
         "people.csv has rows of 'P90', who are not in the data.",
     )
@@ -179,10 +179,10 @@ def test_rows_or_tables_that_disagree_are_refused(load):
 
 
 def test_one_row_is_not_given_to_two_people_whose_ids_look_alike(tmp_path):
-    write_trials(tmp_path, "x", ["07;1", "007;1", "8;1"])
-    (tmp_path / "people.csv").write_text("participant,age\n7,20\n8,30\n")
-    with pytest.raises(CuesearchError, match="missing for 2 of 3 people: '07' and '007'"):
-        find_covariate(cuesearch.load(tmp_path, participants=tmp_path / "people.csv").included, "age")
+    write_trials(tmp_path, "x", ["07;1", "007;1", "8;1", "9;1"])
+    (tmp_path / "people.csv").write_text("participant,age\n7,20\n8,30\n9,40\n")
+    people = cuesearch.load(tmp_path, participants=tmp_path / "people.csv").included
+    assert "missing for 2 of 4 people: '07' and '007'" in find_covariate(people, "age").notes[0]
 
 
 def test_the_table_beside_the_trials_supplies_columns_and_a_named_file_corrects_them(load, tmp_path):

@@ -198,7 +198,7 @@ def write_renumbered(folder, levels_by_person, length_by_level=None):
         for level in levels:
             deleted = 5 + person % 5 if level == "deadline" else 0
             length = length_by_level[level] if length_by_level else 20 - deleted
-            columns = {"participant": person, "limit": level, "condition": levels[0] * (len(levels) == 1)}
+            columns = {"participant": person, "limit": level}
             rows += mixed_trials(10, length, **columns)
     write(folder, numbered(rows))
 
@@ -220,17 +220,6 @@ def test_no_effect_is_found_that_deleted_trials_could_have_made_in_a_renumbered_
     row, has_note = effect()
     assert not has_note
     assert row["effect_low"] > 0.1
-
-
-def test_a_difference_between_conditions_allows_for_unequal_numbers_of_trials(tmp_path):
-    write_renumbered(tmp_path, [["free"], ["deadline"]] * 10)
-    unaware, aware = (
-        cuesearch.group(tmp_path, "stop:mixed", ignore_gaps=ignores, progress=False)
-        .differences.set_index("parameter")
-        .loc["phi_a"]
-        for ignores in (True, False)
-    )
-    assert aware.difference_low < 0 < unaware.difference_low
 
 
 def test_levels_that_were_drawn_at_random_lack_no_trials(tmp_path):

@@ -42,12 +42,13 @@ def test_a_deadline_in_one_condition_makes_no_difference_between_conditions(tmp_
     trials = pd.read_csv(tmp_path / "trials.csv").rename(columns={"level": "condition"})
     differences, tables = [], []
     finished = trials.query("timed_out == 0").drop(columns="trial")  # so that no gaps show what is missing
-    for table in (trials, finished):
+    for table, ignore_gaps in ((trials, False), (finished, True), (finished, False)):
         table.to_csv(tmp_path / "trials.csv", index=False)
-        result = cuesearch.group(tmp_path, "ttb+wadd", progress=False)
+        result = cuesearch.group(tmp_path, "ttb+wadd", ignore_gaps=ignore_gaps, progress=False)
         differences.append(result.differences.set_index("parameter").loc["beta"])
         tables.append(result.table.set_index("condition"))
-    with_timeouts, only_finished = differences
+    with_timeouts, only_finished, by_counts = differences
+    assert by_counts.difference_least < 0 < by_counts.difference_high
     assert only_finished.difference_high < 0 < with_timeouts.difference_high
     assert with_timeouts.difference == pytest.approx(only_finished.difference)
     assert with_timeouts.difference_least < 0 < with_timeouts.difference_most
