@@ -91,6 +91,10 @@ def calibration():
     yield "Interval coverage, 500 people", recoveries.interval_coverage(500, -1)
 
 
+def mixtures():
+    yield "Partners of take-the-best that are named, 300 each", recoveries.named_partners(300, -1)
+
+
 def switches():
     yield (
         "Placed, 50 each",
@@ -127,7 +131,7 @@ def steering():
 
 PARTS = {
     part.__name__: part
-    for part in (cities, others, separating_items, cells, times, calibration, switches, steering)
+    for part in (cities, others, separating_items, cells, times, calibration, mixtures, switches, steering)
 }
 
 if __name__ == "__main__":

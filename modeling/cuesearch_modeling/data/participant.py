@@ -29,11 +29,11 @@ from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.built_in import strategies_by_name
-from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, cached_cue_arrays
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, Mask, cached_cue_arrays
 from cuesearch_shared.strategies.experience import USUAL_MEMORY
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.task_info import Validities
-from cuesearch_shared.strategies.unobserved_search import predict_choices
+from cuesearch_shared.strategies.unobserved_search import are_predictions_settled, predict_choices
 from cuesearch_shared.tables.table import column_key
 
 type ItemPredictions = tuple[tuple[float, ...], ...]  # for each item, each option's probability
@@ -268,6 +268,11 @@ class ItemBoards:
             self._predictions[strategy] = tuple(map(tuple, probabilities.tolist()))
         return self._predictions[strategy]
 
+    @cached_property
+    def is_settled(self) -> Mask:
+        """Whether the validities settle the strategies' predictions for each item."""
+        return are_predictions_settled(self.all_open)
+
 
 _cached_boards = lru_cache(maxsize=2)(ItemBoards)  # so that people who were shown the same items share them
 
@@ -286,8 +291,6 @@ class Task:
         stopping: the regime that says when a choice is allowed.
         has_clicks: whether the order of opening is known. It is not on an open board.
         screen_order: the cues from the top of the screen down, or None if that is not known.
-        has_counted_validities: whether a trials table left the validities to be counted from its trials, so
-            that they may rank the cues otherwise than the person was told or taught.
         has_feedback: whether the right answer is shown after any trial, in practice and training too.
         validity_changes: after how many of the session's scored trials validities that are learned change.
         user_strategies: the researcher's strategies, which the classification has beside the built-in ones.
@@ -318,7 +321,6 @@ class Task:
     is_from_memory: bool = False
     validity_changes: tuple[int, ...] = ()
     item_boards: tuple[TrialBoard, ...] = ()
-    has_counted_validities: bool = False
 
     def __post_init__(self) -> None:
         if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):
@@ -386,6 +388,19 @@ class Task:
         """Return whether a trial's stop was forced, though that of other trials was not."""
         return self.stopping is not Stopping.FORCED and self.for_trial(trial).stopping is Stopping.FORCED
 
+    @property
+    def has_counted_validities(self) -> bool:
+        """Whether the validities were counted from a table's trials, and so may not be the person's."""
+        return self.cues.items_counted is not None
+
+    def is_unsettled(self, trial: Trial) -> bool:
+        """Return whether counted validities leave open what the strategies predict for a trial."""
+        return self.has_counted_validities and not self.boards.is_settled[self.item_index(trial.item)]
+
+    def can_fit_choice(self, trial: Trial) -> bool:
+        """Return whether the models of choices take a trial in. They all take the same ones."""
+        return not self.is_forced_apart(trial) and not self.is_unsettled(trial)
+
     def without_clicks(self) -> "Task":
         """Return the task as if all its items had been on one board without boxes."""
         return replace(
@@ -393,7 +408,9 @@ class Task:
         )
 
     def with_weights(self, weighting: Weights) -> "Task":
-        return replace(self, cues=cached_cue_arrays(self.cues.definitions, weighting))
+        return replace(
+            self, cues=cached_cue_arrays(self.cues.definitions, weighting, self.cues.items_counted)
+        )
 
     @property
     def n_options(self) -> int:

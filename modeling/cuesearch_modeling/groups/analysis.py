@@ -47,7 +47,7 @@ from cuesearch_modeling.groups.trimming import LevelTrimming, trimming_moves
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
-from cuesearch_modeling.results.frames import ResultRow, estimate_columns, set_notes, weights_note
+from cuesearch_modeling.results.frames import ResultRow, estimate_columns, model_notes, set_notes
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.strategies.strategy import tidy_name
@@ -346,7 +346,7 @@ def analyse_groups(
         kept, lost = ([one.condition for one in some] for some in (people, study.left_out_beside(people)))
         if losses := describe_unequal_losses("condition", kept, lost):
             notes.append(omission(f"{losses} The differences between conditions allow for that."))
-    notes += [*comparison_cautions(study, names), weights_note(study)]
+    notes += [*comparison_cautions(study, names), *model_notes(study)]
     retained = {
         condition: Fraction(len(people), len(people) + len(study.left_out_beside(people)))
         for condition, people in groups.items()

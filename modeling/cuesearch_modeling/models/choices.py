@@ -24,8 +24,9 @@ class ChoiceModel(Model):
 
     An observation holds the probability of the choice that was made: under each tool without error, and
     last by chance. A timeout gives no observation. Nor does a forced stop in a session that also has free
-    ones, since a tool that needs further cues could not have been used there. From memory, a strategy's
-    prediction is averaged over what the person may retrieve.
+    ones, since a tool that needs further cues could not have been used there. Nor does an item whose
+    predictions counted validities leave open. From memory, a strategy's prediction is averaged over what the
+    person may retrieve.
     """
 
     def __init__(self, task: Task, tools: Sequence[Tool]) -> None:
@@ -39,7 +40,7 @@ class ChoiceModel(Model):
 
     def observations(self, trial: Trial) -> Sequence[Observation]:
         chosen = trial.choice_index
-        if chosen is None or self.task.is_forced_apart(trial):
+        if chosen is None or not self.task.can_fit_choice(trial):
             return ()
         item_index = self.task.item_index(trial.item)
         by_tool = []
@@ -128,7 +129,7 @@ class SearchAndStopFit(GridFit):
     def _add_trials(self, trials: Sequence[Trial]) -> None:
         super()._add_trials(trials)
         self._n_informative += sum(
-            trial.is_informative and not self._task.is_forced_apart(trial) for trial in trials
+            trial.is_informative and self._task.can_fit_choice(trial) for trial in trials
         )
 
     def details(self) -> dict[str, float | str]:

@@ -43,7 +43,7 @@ class Exemplar(Model):
 
     def observations(self, trial: Trial) -> Sequence[Observation]:
         """Return the votes at each distance for the choice, then those against it. A timeout gives none."""
-        if trial.choice is None or self._task.is_forced_apart(trial):
+        if trial.choice is None or not self._task.can_fit_choice(trial):
             return ()
         earlier = self._exemplars[: np.searchsorted(self._trial_numbers, trial.number)]
         if len(earlier):

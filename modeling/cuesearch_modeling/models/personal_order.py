@@ -272,7 +272,7 @@ class PersonalTakeTheBest(PersonalOrderFit):
 
     def _add_trial(self, trial: Trial) -> None:
         """Count the choice's state machine, whose states are the sets of options left, as bit masks."""
-        if trial.choice_index is None or self._task.is_forced_apart(trial):
+        if trial.choice_index is None or not self._task.can_fit_choice(trial):
             return
         survivors = surviving_options(self._cues, trial.item.options)  # (set, cue)
         sets = np.arange(len(survivors))

@@ -134,12 +134,13 @@ def class_shares(
     """
     is_informative = [trial.is_informative for trial in person.trials]
     task = person.task
-    if task.item_boards:  # the trials that the mixture has not seen would only repeat its estimate
+    # The trials that the mixture has not seen would only repeat its estimate.
+    if task.item_boards or task.has_counted_validities:
         uses_clicks = _MIXTURES[model or default_mixture_name(task)].from_clicks
         is_informative = [
             trial.is_informative
             and not task.is_forced_apart(trial)
-            and (trial.searched is not None or not uses_clicks)
+            and (trial.searched is not None if uses_clicks else not task.is_unsettled(trial))
             for trial in person.trials
         ]
     if not any(is_informative):

@@ -30,7 +30,7 @@ from cuesearch_modeling.models.search_outcomes import (
     search_outcomes,
 )
 from cuesearch_modeling.models.tools import choice_probabilities, require_applicable
-from cuesearch_modeling.results.frames import Progress, ResultRow, results_frame, weights_note
+from cuesearch_modeling.results.frames import Progress, ResultRow, model_notes, results_frame
 from cuesearch_shared.notes import explanation, omission
 from cuesearch_shared.protocol.schema import OPTIONS, Stopping
 from cuesearch_shared.strategies.argmax import argmax_shares
@@ -70,7 +70,7 @@ def correspondence_frame(
                 "--gamma 0.9999 puts them on one footing, as in the 2014 paper."
             )
         )
-    return results_frame(rows, study, [*notes, weights_note(study)])
+    return results_frame(rows, study, [*notes, *model_notes(study)])
 
 
 def _scores_by_model(

@@ -26,9 +26,9 @@ from cuesearch_modeling.results.frames import (
     frame_notes,
     grouping_columns,
     identity_columns,
+    model_notes,
     results_frame,
     set_notes,
-    weights_note,
     with_level_columns,
     without_level_columns,
 )
@@ -87,7 +87,7 @@ def fit_frame(
         raise CuesearchError("\n".join(notes))
     if check:
         notes += _notes_on_check(rows)
-    notes += [*_notes_on_unidentified(rows), *comparison_cautions(study, names), weights_note(study)]
+    notes += [*_notes_on_unidentified(rows), *comparison_cautions(study, names), *model_notes(study)]
     return results_frame(rows, study, notes, _LAST_COLUMNS)
 
 

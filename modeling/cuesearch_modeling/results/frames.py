@@ -11,7 +11,7 @@ from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.results.bounded_estimate import is_range, quoted_values
 from cuesearch_shared.ids import loose_key
-from cuesearch_shared.notes import Note, NoteKind, explanation, note_kind
+from cuesearch_shared.notes import Note, NoteKind, explanation, note_kind, omission
 from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.task_info import Validities
 from cuesearch_shared.tables.table import column_key
@@ -92,6 +92,21 @@ def weights_note(study: Study, *, in_classifier: bool = False) -> str:
     if any(task.has_gambles for task in tasks):
         sentences.append("Expected value weighs each outcome of a gamble by its probability.")
     return explanation(" ".join(sentences))
+
+
+def model_notes(study: Study) -> list[str]:
+    """Return the notes on the weights of the fitted models, and on choices that they leave out."""
+    unsettled = [person.task.is_unsettled(trial) for person in study.participants for trial in person.trials]
+    notes = [weights_note(study)]
+    if any(unsettled):
+        notes.append(
+            omission(
+                f"Models of the choices leave out {sum(unsettled):,} of the {len(unsettled):,} trials. The "
+                "validities were counted, and from too few items to settle what the strategies predict "
+                "there. To use all trials, give the validities in the table of cues."
+            )
+        )
+    return notes
 
 
 def _weights_option(task: Task, *, in_classifier: bool) -> str:

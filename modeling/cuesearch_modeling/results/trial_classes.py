@@ -15,8 +15,8 @@ from cuesearch_modeling.results.frames import (
     Progress,
     ResultRow,
     identity_columns,
+    model_notes,
     results_frame,
-    weights_note,
 )
 from cuesearch_modeling.results.unidentified import unidentified_shares
 from cuesearch_shared.errors import CuesearchError
@@ -46,4 +46,4 @@ def trial_classes_frame(
                     "model": model_name,
                 }
             )
-    return results_frame(rows, study, [weights_note(study)])
+    return results_frame(rows, study, model_notes(study))

@@ -24,6 +24,8 @@ class CueArrays:
     Attributes:
         definitions: the cues as the protocol or the table states them.
         validity: 0.5 for a cue that has none. `has_validities` says whether all have one.
+        items_counted: if the validities were counted from a trials table, the number of distinct items that
+            each rests on. Otherwise None.
         weights: under `weighting`. With log-odds, a validity of 1 is an infinite weight, which outvotes all
             the finite ones.
         finite_weights: the same, with 0 for an infinite one. `total_weight` is the sum of their sizes.
@@ -40,8 +42,11 @@ class CueArrays:
             has the indexes of those.
     """
 
-    def __init__(self, cues: tuple[Cue, ...], weighting: Weights) -> None:
+    def __init__(
+        self, cues: tuple[Cue, ...], weighting: Weights, items_counted: tuple[int, ...] | None = None
+    ) -> None:
         self.definitions = cues
+        self.items_counted = items_counted
         self.weighting = weighting
         self.names = tuple(cue.name for cue in cues)
         self.has_validities = all(cue.validity is not None for cue in cues)
@@ -76,7 +81,7 @@ class CueArrays:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Unpickle as the instance that the receiving process shares among participants with these cues."""
-        return cached_cue_arrays, (self.definitions, self.weighting)
+        return cached_cue_arrays, (self.definitions, self.weighting, self.items_counted)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -86,16 +91,20 @@ class CueArrays:
         """Whether the cues have validities, and no weights by trial take their place."""
         return self.has_validities and self.weighting is not Weights.BY_TRIAL
 
-    def weights_by(self, weighting: Weights) -> Array:
-        """Return the cues' weights under any weighting. Weights by trial and inferred ones are all 1 here."""
+    def weights_by(self, weighting: Weights, validity: Array | None = None) -> Array:
+        """Return the cues' weights under any weighting, with their own validities unless others are given.
+
+        Weights by trial and inferred ones are all 1 here.
+        """
+        validity = self.validity if validity is None else validity
         match weighting:
             case Weights.VALIDITY:
-                return self.validity
+                return validity
             case Weights.CHANCE_CORRECTED:
-                return self.validity - 0.5
+                return validity - 0.5
             case Weights.LOG_ODDS:
                 with np.errstate(divide="ignore"):
-                    log_odds: Array = np.log(self.validity) - np.log1p(-self.validity)
+                    log_odds: Array = np.log(validity) - np.log1p(-validity)
                 return log_odds
             case Weights.COLUMN:
                 if any(cue.weight is None for cue in self.definitions):
@@ -153,10 +162,14 @@ class CueArrays:
         return tuple(sorted(range(len(self)), key=lambda cue: keys[cue]))
 
 
-@lru_cache(maxsize=64)
-def cached_cue_arrays(cues: tuple[Cue, ...], weighting: Weights) -> CueArrays:
+_shared_cue_arrays = lru_cache(maxsize=64)(CueArrays)
+
+
+def cached_cue_arrays(
+    cues: tuple[Cue, ...], weighting: Weights, items_counted: tuple[int, ...] | None = None
+) -> CueArrays:
     """Return the `CueArrays` that everybody with these cues and weights shares."""
-    return CueArrays(cues, weighting)
+    return _shared_cue_arrays(cues, weighting, items_counted)
 
 
 def _ranges(cues: tuple[Cue, ...]) -> Array:

@@ -1,6 +1,6 @@
 """Predicting a strategy's choices where nobody saw the search: the strategy is run on each board."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,14 +9,16 @@ import numpy as np
 
 from cuesearch_shared.compiled import compiled
 from cuesearch_shared.strategies.board_states import CLOSED, BoardStates
-from cuesearch_shared.strategies.built_in import is_user_strategy
-from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
+from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE, is_user_strategy
+from cuesearch_shared.strategies.counted_validities import SETTLED, plausible_validities
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
 from cuesearch_shared.strategies.item_set import item_set
 from cuesearch_shared.strategies.rules.choose import (
     BY_BEST_CUE,
     BY_FIRST_CUE,
     EXPERIENCED_BEST_CUE_SETTINGS,
     EXPERIENCED_SUM_SETTINGS,
+    PLAUSIBLE_VALIDITIES,
     SUM_SLOPES,
     choices_by_experienced_best_cue,
     choices_by_experienced_sum,
@@ -153,6 +155,29 @@ def predict_choices(boards: BoardStates, strategy: Strategy) -> ChoicePrediction
     return predictions._replace(choices=items.as_shown(predictions.choices))
 
 
+def are_predictions_settled(boards: BoardStates) -> Mask:
+    """Return whether the validities settle what take-the-best and weighted additive choose on each board.
+
+    Stated validities always do. Counted ones do if nearly all plausible validities lead to the same choices.
+    """
+    is_settled = np.ones(len(boards.values), dtype=bool)
+    if not len(plausible_validities(boards.cues)):
+        return is_settled
+    for strategy in (TAKE_THE_BEST, WEIGHTED_ADDITIVE):
+        predictions = predict_choices(boards, strategy)
+        plausible = predictions.choices[[_is_by_plausible_validities(one) for one in predictions.settings]]
+        if len(plausible):
+            agrees = np.isclose(plausible, predictions.default_choices).all(axis=2)  # (draw, board)
+            is_settled &= agrees.mean(axis=0) >= SETTLED
+    return is_settled
+
+
+def _is_by_plausible_validities(setting: Setting) -> bool:
+    """Return whether a setting follows one draw of plausible validities, without a softmax."""
+    is_drawn = any(trait.name.endswith(PLAUSIBLE_VALIDITIES.name) for trait in setting)
+    return is_drawn and not any(trait.is_soft for trait in setting)
+
+
 def goes_by_layout(strategy: Strategy) -> bool:
     """Return whether what a strategy does may depend on where the options and the cues are shown."""
     has_positions = strategy.needs_cells or strategy.search_rule is BY_SCREEN or not strategy.uses_cues
@@ -196,15 +221,17 @@ _run_strategy_once = lru_cache(maxsize=128)(run_strategy)
 def _with_other_orders(boards: BoardStates, search: OrderRule, by_setting: Array) -> ChoicePredictions:
     """Return a one-reason strategy's choices under its search rule's settings, and then under further ones.
 
-    Whoever goes by validity may give up early, or take cues that tie in one fixed order. An own order may
-    give up after its first cue. Where nothing ranks the cues and values seldom tie, an own order is just its
-    first cue, and needs no learning.
+    Whoever goes by validity may give up early, take cues that tie in one fixed order, or know other
+    validities than were counted. An own order may give up after its first cue. Where nothing ranks the cues
+    and values seldom tie, an own order is just its first cue, and needs no learning.
     """
     further: dict[Trait, list[Array]] = {}
     if search is BY_VALIDITY:
         # Giving up has little weight, since a fixed number of cues chooses much the same.
         further[Trait("search/validity/gives up", 0.15)] = _choices_when_giving_up(boards)
         further[Trait("search/validity/ties in a fixed order")] = _choices_by_tie_order(boards)
+        plausible = PLAUSIBLE_VALIDITIES._replace(name=f"search/validity/{PLAUSIBLE_VALIDITIES.name}")
+        further[plausible] = choices_in_orders(boards, np.argsort(-plausible_validities(boards.cues)))
     if search is BY_HABIT:
         further[Trait("search/own/one cue", 0.5, is_unusual=True)] = _choices_by_one_cue(boards)
     if search is BY_HABIT and not is_identifiable(BY_VALIDITY, boards):
@@ -250,8 +277,13 @@ def _choices_by_tie_order(boards: BoardStates) -> list[Array]:
         return []
     tie_breaks = np.random.default_rng(0).random((10 * _MAX_TIE_ORDERS, len(ranked)))
     orders = dict.fromkeys(tuple(ranked[np.lexsort((tie_break, -importance))]) for tie_break in tie_breaks)
+    return choices_in_orders(boards, list(orders)[:_MAX_TIE_ORDERS])
+
+
+def choices_in_orders(boards: BoardStates, orders: Iterable[Sequence[int]]) -> list[Array]:
+    """Return the choices, (board, option), of someone who goes by one reason, in each of these cue orders."""
     choices = []
-    for order in list(orders)[:_MAX_TIE_ORDERS]:
+    for order in orders:
         click_numbers = np.tile(np.argsort(order), (len(boards.values), 1, 1))
         choices.append(lexicographic_choice(replace(boards, click_numbers=click_numbers)))
     return choices

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.classify.classifier import classify
+from cuesearch_modeling.classify.classifier import Classifier, classify
+from cuesearch_modeling.classify.filter.occupancy import mixture_parts, occupancy
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_shared.protocol.schema import Weights
 from support.references import independent as ind
@@ -100,6 +101,37 @@ def calibration(population, people, jobs=1):
     claims = pd.DataFrame(rows, columns=["column", "claimed", "held"])
     bands = claims.groupby(["column", pd.cut(claims["claimed"], [0, 0.5, 0.7, 0.9, 1.0001])], observed=True)
     return bands.mean().assign(people=bands.size())
+
+
+def _named_partners(partner, seed):
+    """For someone who mixes take-the-best evenly with a partner: each other part that the note names."""
+    validity = [0.9, 0.8, 0.72, 0.65, 0.58]
+    design, rng = ind.design_of(validity, 40, seed=seed), random.Random(seed)
+    weights = {"weighted additive": validity, "tallying": [1] * 5}[partner]
+    ways = [
+        ind.Way(ind.ranked(validity), *rules, order_slip=0, early=0, late=0)
+        for rules in [(ind.first_difference(), ind.by_first_cue), (ind.never, ind.by_sum(weights))]
+    ]
+    person = ind.participant_of(design, [rng.choice(ways).act(delta, rng) for delta in design.deltas])
+    classifier = Classifier(person.task)
+    classifier.observe(*person.trials)
+    if classifier.classification().strategy.verdict != "mixture":
+        return []
+    hypotheses = classifier.main.hypotheses
+    parts = mixture_parts(occupancy(classifier.main.filter), hypotheses.label_matrix)
+    return [
+        (partner, label, probability, partner in (label, *hypotheses.same_as.get(label, ())))
+        for label, probability in zip(hypotheses.labels, parts, strict=True)
+        if probability >= 0.9 and label != "take-the-best"
+    ]
+
+
+def named_partners(people, jobs=1):
+    """For each true and named partner: the mean claim, the share that it stood for, and how many people."""
+    cases = [(partner, seed) for partner in ("weighted additive", "tallying") for seed in range(people)]
+    rows = [row for rows in each(_named_partners, cases, jobs) for row in rows]
+    named = pd.DataFrame(rows, columns=["true", "named", "claimed", "held"]).groupby(["true", "named"])
+    return named.mean().assign(people=named.size())
 
 
 def _covered(seed):

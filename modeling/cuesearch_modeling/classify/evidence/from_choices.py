@@ -156,9 +156,9 @@ def _with_weight_order(habits: Array, is_larger: Array) -> Array:
 def _is_plain_form(strategy: Strategy, index: int, setting: Setting, boards: BoardStates) -> bool:
     """Return whether a habit that chooses as this setting of a strategy does is no order of the person's own.
 
-    Those are a ranking's default, and the sums of all cues that are the same for everybody and have no noise.
+    Those are a ranking's default, and the sums of all cues that are usual, fixed and free of noise.
     """
-    if any(trait.is_soft or trait.is_personal for trait in setting):
+    if any(trait.is_soft or trait.is_personal or trait.is_unusual for trait in setting):
         return False
     if strategy.requires_order:
         return index == 0 and is_ranking(strategy.search_rule, boards)

@@ -31,8 +31,8 @@ from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
 from cuesearch_shared.strategies.rules.habit import learn_habits_from_clicks
 from cuesearch_shared.strategies.rules.rule import Rule, Trait, named_settings, setting_prior
 from cuesearch_shared.strategies.rules.search import (
-    BY_EXPERIENCE,
     BY_VALIDITY,
+    VALIDITY_FORMS,
     is_ranking,
     order_probabilities,
 )
@@ -64,8 +64,8 @@ class OrderChannel:
         priors: BoardPriors,
     ) -> None:
         self.rules = orders.rules
-        # Each rule is an answer to how the person searches. A search by experience is one by validity.
-        names = [(BY_VALIDITY if rule is BY_EXPERIENCE else rule).name for rule in self.rules]
+        # Each rule is an answer to how the person searches. Every form of validity is one answer.
+        names = [(BY_VALIDITY if rule in VALIDITY_FORMS else rule).name for rule in self.rules]
         self.rule_names = list(dict.fromkeys(names))
         self.answers = np.eye(len(self.rule_names))[[self.rule_names.index(name) for name in names]]
         self.grids, self._allowed_rules = _order_settings(self.rules, strategies, order_matrix, priors)

@@ -6,7 +6,6 @@ Fixed alternatives do neither, so which of them a person has is inferred like an
 """
 
 import math
-from dataclasses import replace
 from functools import lru_cache
 from itertools import compress, permutations
 
@@ -18,10 +17,14 @@ from cuesearch_shared.strategies.board_states import BoardStates, PersonalParame
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
 from cuesearch_shared.strategies.item_set import item_set
 from cuesearch_shared.strategies.rules.choose import SUM_SLOPES, choices_by_personal_weights
-from cuesearch_shared.strategies.rules.lexicographic import lexicographic_choice
 from cuesearch_shared.strategies.rules.rule import Trait
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.unobserved_search import ChoicePredictions, predict_choices, run_strategy
+from cuesearch_shared.strategies.unobserved_search import (
+    ChoicePredictions,
+    choices_in_orders,
+    predict_choices,
+    run_strategy,
+)
 
 _MAX_ALTERNATIVES = 120
 # A person's weights are only near one of the sample, so its close sums may go either way.
@@ -78,13 +81,12 @@ def _choices_by_own_orders(boards: BoardStates) -> Array:
     """
     ranked = boards.cues.by_validity
     depth = max(n for n in range(1, len(ranked) + 1) if math.perm(len(ranked), n) <= _MAX_ALTERNATIVES)
-    choices = []
-    for leading in permutations(ranked[::-1], depth):
-        if leading[0] != ranked[0]:
-            order = [*leading, *(cue for cue in ranked if cue not in leading)]
-            click_numbers = np.tile(np.argsort(order), (len(boards.values), 1, 1))
-            choices.append(lexicographic_choice(replace(boards, click_numbers=click_numbers)))
-    return np.array(choices)
+    orders = (
+        [*leading, *(cue for cue in ranked if cue not in leading)]
+        for leading in permutations(ranked[::-1], depth)
+        if leading[0] != ranked[0]
+    )
+    return np.array(choices_in_orders(boards, orders))
 
 
 @lru_cache(maxsize=8)

@@ -16,8 +16,8 @@ from cuesearch_shared.strategies.item_set import item_set
 from cuesearch_shared.strategies.rules.lexicographic import unbeaten_options
 from cuesearch_shared.strategies.rules.rule import Rule, Trait
 from cuesearch_shared.strategies.rules.search import (
-    BY_EXPERIENCE,
     BY_SCREEN,
+    VALIDITY_FORMS,
     OrderRule,
     forms_of,
     order_probabilities,
@@ -35,7 +35,11 @@ class SearchOrders(NamedTuple):
 
 def is_own_order(rule: Rule, boards: BoardStates) -> bool:
     """Return whether a search rule goes by the order that the person has shown, whatever that is."""
-    return rule is not BY_EXPERIENCE and any(trait.is_personal for trait in rule.settings(boards)[0])
+    return rule not in VALIDITY_FORMS and _is_personal(rule, boards)
+
+
+def _is_personal(rule: Rule, boards: BoardStates) -> bool:
+    return any(trait.is_personal for trait in rule.settings(boards)[0])
 
 
 def search_orders(
@@ -51,7 +55,7 @@ def search_orders(
     fixed: list[Rule] = []
     for rule in weights:
         counts_as[rule] = rule
-        if rule is not BY_EXPERIENCE and not is_own_order(rule, boards):
+        if not _is_personal(rule, boards):
             counts_as[rule] = next(
                 (other for other in fixed if _search_alike(rule, other, boards, threshold)), rule
             )

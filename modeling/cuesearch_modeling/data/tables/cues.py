@@ -5,19 +5,27 @@ They are counted for each group from its own members' trials, so that nobody out
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from cuesearch_modeling.data.tables.people import GroupKey, ParticipantColumns
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.loading.cue_tables.cue_direction import warn_of_reversed_cues
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable, widen_ranges
-from cuesearch_shared.protocol.schema import Cue, Item
+from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.warnings import warn
 
 
+class ResolvedCues(NamedTuple):
+    """A person's complete cues. `items_counted` is that of `CueArrays`."""
+
+    cues: tuple[Cue, ...]
+    items_counted: tuple[int, ...] | None
+
+
 def resolve_cues(
     cue_table: CueTable, people: Mapping[str, ParticipantColumns], items: Mapping[str, Sequence[Item]]
-) -> dict[str, tuple[Cue, ...]]:
+) -> dict[str, ResolvedCues]:
     """Return the complete cues of each of the `people` whom a table of cues applies to, by ID.
 
     `items` has each person's items, by ID. An excluded person gets their group's cues, with ranges widened to
@@ -28,7 +36,7 @@ def resolve_cues(
         ids_by_group[person.group].append(person_id)
     all_items = [item for person_id in people for item in items[person_id]]
     has_right_answers = any(item.correct for item in all_items)
-    cues_by_person: dict[str, tuple[Cue, ...]] = {}
+    cues_by_person: dict[str, ResolvedCues] = {}
     distinct_cues = set()
     for group, ids in ids_by_group.items():
         included_ids = [person_id for person_id in ids if not people[person_id].excluded]
@@ -42,9 +50,13 @@ def resolve_cues(
         cues = cue_table.resolve(counted_items, scope)
         warn_of_reversed_cues(cue_table, counted_items, scope)
         distinct_cues.add(cues)
+        are_counted = cues[0].validity is not None and (
+            "validity" in cue_table.stated[0].blank or any(people[one].validities_counted for one in ids)
+        )
+        items_counted = _items_counted(cues, counted_items) if are_counted else None
         for person_id in ids:
-            is_excluded = people[person_id].excluded
-            cues_by_person[person_id] = widen_ranges(cues, items[person_id]) if is_excluded else cues
+            own_cues = widen_ranges(cues, items[person_id]) if people[person_id].excluded else cues
+            cues_by_person[person_id] = ResolvedCues(own_cues, items_counted)
     cue_table.reader.raise_problems()
     file_name = cue_table.reader.table.path.name
     if not (has_right_answers or cue_table.reader.has_column("direction") or cue_table.has_probabilities):
@@ -55,6 +67,22 @@ def resolve_cues(
             "were counted for each group apart, and differ between groups."
         )
     return cues_by_person
+
+
+def _items_counted(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[int, ...]:
+    """Return on how many items with a right answer each cue discriminates.
+
+    An item counts once, however often it was shown and on whichever sides.
+    """
+    distinct = {
+        (frozenset(item.options), item.options[OPTIONS.index(item.correct)]): item
+        for item in items
+        if item.correct
+    }
+    return tuple(
+        sum(cue.discriminates(item.values(index)) for item in distinct.values())
+        for index, cue in enumerate(cues)
+    )
 
 
 def _warn_of_assumed_direction(file_name: str, cues: Sequence[Cue]) -> None:

@@ -18,7 +18,7 @@ from cuesearch_modeling.data.participant import (
 from cuesearch_modeling.data.quality_checks import apply_min_trials
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.tables.block_boards import read_block_boards, read_stated_board
-from cuesearch_modeling.data.tables.cues import resolve_cues
+from cuesearch_modeling.data.tables.cues import ResolvedCues, resolve_cues
 from cuesearch_modeling.data.tables.exclusions import refuse_misspelt_excluded
 from cuesearch_modeling.data.tables.files import (
     find_cues_table,
@@ -60,7 +60,7 @@ from cuesearch_shared.ids import match_ids
 from cuesearch_shared.loading.cue_tables.cue_table import UNUSED_NUMBERS, CueTable, read_cue_sets
 from cuesearch_shared.loading.cue_tables.item_columns import require_same_shape
 from cuesearch_shared.loading.cue_tables.probabilities import warn_of_weights_that_do_not_add_up
-from cuesearch_shared.protocol.schema import Cue, Item, Reveal, Stopping, Weights, default_weights
+from cuesearch_shared.protocol.schema import Item, Reveal, Stopping, Weights, default_weights
 from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 from cuesearch_shared.strategies.experience import Experience
 from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems
@@ -130,7 +130,7 @@ class _TrialsTableReader:
         trials = self._read_trials()
         self._apply_min_trials(trials)  # first, since cues are counted from the people who are included
         items = {person_id: _items_of(rows) for person_id, rows in trials.items()}
-        cues: dict[str, tuple[Cue, ...]] = {}
+        cues: dict[str, ResolvedCues] = {}
         for cue_set, cue_table in self._cue_tables.items():
             people = {
                 person_id: person for person_id, person in self._people.items() if person.cue_set == cue_set
@@ -276,11 +276,11 @@ class _TrialsTableReader:
     def _build_task(
         self,
         person_id: str,
-        cues: tuple[Cue, ...],
+        resolved: ResolvedCues,
         all_trials: Sequence[Trial],
         unplayed: Sequence[_UnplayedItem],
     ) -> Task:
-        person = self._people[person_id]
+        person, (cues, items_counted) = self._people[person_id], resolved
         history, training = split_off_training(all_trials, self._scores_training(person_id))
         trials = history if history or unplayed else training  # a task needs some items
         usual_board = self._usual_board(person_id, all_trials[0])
@@ -289,13 +289,11 @@ class _TrialsTableReader:
         boards = [board or usual_board for board in stated_boards]
         weighting = self._options.weights or person.weights or default_weights(cues, items)
         cue_table = self._cue_tables[person.cue_set]
-        are_counted = person.validities_counted or "validity" in cue_table.stated[0].blank
         return Task(
-            cues=cached_cue_arrays(cues, weighting),
+            cues=cached_cue_arrays(cues, weighting, items_counted),
             items=items,
             screen_order=_read_screen_order(self._rows[person_id][0], cue_table),
             validities_shown=person.validities_shown is not False and cues[0].validity is not None,
-            has_counted_validities=cues[0].validity is not None and are_counted,
             has_feedback=person_id in self._practice or any(trial.feedback for trial in all_trials),
             has_times=any(trial.response_seconds or trial.deadline_seconds for trial in trials),
             has_confidence=any(trial.confidence is not None for trial in trials),

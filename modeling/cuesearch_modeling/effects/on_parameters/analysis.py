@@ -31,7 +31,7 @@ from cuesearch_modeling.groups.timeouts import timeout_notes
 from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
-from cuesearch_modeling.results.frames import ResultRow, estimate_columns, set_notes, weights_note
+from cuesearch_modeling.results.frames import ResultRow, estimate_columns, model_notes, set_notes
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.strategies.strategy import tidy_name
@@ -199,7 +199,7 @@ def fit_designs(
         notes.append(explanation(f"gamma is fixed at {options.gamma:g}."))
     for model in model_names:
         notes += comparison_cautions(study, [model])
-    notes.append(weights_note(study))
+    notes += model_notes(study)
     distinct_notes = tuple(dict.fromkeys(notes))
     return ModelEffects(designs.by_group, tuple(model_names), fits, not_fitted, seed, distinct_notes)
 

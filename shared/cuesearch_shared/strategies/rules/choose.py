@@ -13,6 +13,7 @@ from cuesearch_shared.protocol.schema import ROUNDING_TOLERANCE, Weights
 from cuesearch_shared.strategies.argmax import argmax_shares, argmax_shares_among
 from cuesearch_shared.strategies.board_arrays import relative_to_leader
 from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.counted_validities import plausible_validities
 from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, IndexArray, Mask, filled
 from cuesearch_shared.strategies.rules.experienced import (
     MEMORY_TRAITS,
@@ -37,6 +38,7 @@ _SOFT_SLOPES = [Trait(f"slope {slope:g}", is_soft=True) for slope in _SLOPES[1:]
 SUM_SLOPES = [Trait("the leader", 5), *_SOFT_SLOPES]
 _VOTE_SLOPES = [Trait("the leader", 15), *_SOFT_SLOPES]  # votes are easier to compare than sums
 _SQUARED_WEIGHTS = Trait("squared weights", 0.8)
+PLAUSIBLE_VALIDITIES = Trait("plausible validities", is_unusual=True)  # where the study's were counted
 _MAX_LOG_ODDS = np.log(99)
 # The settings that go by experienced validities: of the sum, and of taking the best cue.
 EXPERIENCED_SUM_SETTINGS = setting_grid(
@@ -111,12 +113,12 @@ def _signed_square(weights: Array) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _alternative_cue_weights(cues: CueArrays) -> dict[Trait, Array]:
+def _alternative_cue_weights(cues: CueArrays) -> list[tuple[Trait, Array]]:
     """Return the weights that a person may use instead of the study's, where those never change."""
     if cues.weighting is Weights.INFERRED:  # the study states no weights, so there are no alternatives
-        return {}
+        return []
     if not cues.has_validities:
-        return {_SQUARED_WEIGHTS: _signed_square(cues.weights)}
+        return [(_SQUARED_WEIGHTS, _signed_square(cues.weights))]
     log_odds = np.clip(cues.weights_by(Weights.LOG_ODDS), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
     weightings = {
         "validities": cues.validity,
@@ -126,13 +128,17 @@ def _alternative_cue_weights(cues: CueArrays) -> dict[Trait, Array]:
     }
     if all(cue.weight is not None for cue in cues.definitions):
         weightings["weight column"] = cues.weights_by(Weights.COLUMN)
-    return {Trait(name, 0.2): weights for name, weights in weightings.items()}
+    alternatives = [(Trait(name, 0.2), weights) for name, weights in weightings.items()]
+    if cues.weighting.needs_validities:
+        plausible = cues.weights_by(cues.weighting, plausible_validities(cues))
+        alternatives += [(PLAUSIBLE_VALIDITIES, weights) for weights in plausible]
+    return alternatives
 
 
 @lru_cache(maxsize=64)
 def _stacked_cue_weights(cues: CueArrays) -> Array:
     """Return `_alternative_cue_weights` as one array, shape (weighting, 1, cue)."""
-    weightings = list(_alternative_cue_weights(cues).values())
+    weightings = [weights for _, weights in _alternative_cue_weights(cues)]
     return np.reshape(weightings, (-1, 1, len(cues)))
 
 
@@ -185,7 +191,9 @@ def _weighted_sum_settings(boards: BoardStates) -> list[Setting]:
     if boards.cues.weighting is Weights.INFERRED:
         weightings = [Trait("equal weights", 0.1), Trait("own weights, none stated", is_personal=True)]
     else:
-        alternatives = _alternative_cue_weights(boards.cues) if boards.weights is None else [_SQUARED_WEIGHTS]
+        alternatives = [_SQUARED_WEIGHTS]
+        if boards.weights is None:
+            alternatives = [trait for trait, _ in _alternative_cue_weights(boards.cues)]
         weightings = [Trait("stated weights"), *alternatives, Trait("own weights", 0.02, is_personal=True)]
     return setting_grid(weightings, SUM_SLOPES)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from cuesearch_shared.strategies.argmax import argmax_shares_among
 from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.counted_validities import is_ranking_unsettled, settled_precedence
 from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, IndexArray, Mask
 from cuesearch_shared.strategies.rules.experienced import (
     MEMORY_TRAITS,
@@ -60,6 +61,8 @@ def is_identifiable(rule: Rule, boards: BoardStates) -> bool:
     """Return whether a search rule means anything on these boards. A ranking in which all tie does not."""
     if rule is BY_EXPERIENCE:
         return boards.task_info.validities is not Validities.KNOWN
+    if rule is BY_UNSETTLED_VALIDITY:
+        return is_ranking_unsettled(boards.cues)
     if not isinstance(rule, OrderRule) or rule.scores is None:
         return True
     first_order_scores = rule.scores(boards)[0]  # (moment or 1, cue)
@@ -69,9 +72,9 @@ def is_identifiable(rule: Rule, boards: BoardStates) -> bool:
 def forms_of(rule: Rule, boards: BoardStates) -> list[Rule]:
     """Return the forms of a search rule that mean something on these boards.
 
-    To go by validity is to go by the study's or by the experienced ones. Any other rule has one form.
+    A search by validity has the `VALIDITY_FORMS`. Any other rule has one form.
     """
-    forms = [rule, BY_EXPERIENCE] if rule is BY_VALIDITY else [rule]
+    forms = VALIDITY_FORMS if rule is BY_VALIDITY else [rule]
     return [form for form in forms if is_identifiable(form, boards)]
 
 
@@ -214,11 +217,22 @@ def _pick_by_experience(states: BoardStates, candidates: Mask, moments: IndexArr
     return pick_by_softmax(by_validity + _INERTIAS[:, None, None, None, None] * by_habit, candidates)
 
 
+def _pick_by_unsettled_validity(states: BoardStates, candidates: Mask, moments: IndexArray) -> Array:
+    """A `CuePicker` that keeps to what counted validities settle, and otherwise to the person's habits."""
+    is_outranked = candidates @ settled_precedence(states.cues)
+    return pick_by_habit(states, candidates & ~is_outranked, moments)
+
+
 # By weight, where cues have no validities.
 BY_VALIDITY = _order_rule("validity", _pick_by_validity, scores=_validity_scores)
 BY_EXPERIENCE = _order_rule(
     "experience", _pick_by_experience, _EXPERIENCE_SETTINGS, lambda _: np.eye(len(_EXPERIENCE_SETTINGS))
 )
+BY_UNSETTLED_VALIDITY = _order_rule(
+    "validity", _pick_by_unsettled_validity, setting_grid(HABIT_TRAITS), lambda _: np.eye(N_HABITS)
+)
+# By the study's validities, by experienced ones, or by any that the count from the study's items allows.
+VALIDITY_FORMS = (BY_VALIDITY, BY_EXPERIENCE, BY_UNSETTLED_VALIDITY)
 BY_DISCRIMINATION = ranking_rule("discrimination", _discrimination_scores)
 BY_BLEND = ranking_rule(
     "weighted", lambda states: _blend_scores(states.cues), _BLEND_SETTINGS, _blend_probabilities
