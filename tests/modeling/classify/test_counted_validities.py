@@ -1,4 +1,4 @@
-"""Validities that are counted from a table's items are uncertain, and results say no more than they settle."""
+"""Validities that are counted from the items are uncertain, and results say no more than they settle."""
 
 import itertools
 
