@@ -13,7 +13,7 @@ from cuesearch_shared.strategies.cue_arrays import CueArrays
 _CUES = (
     Cue(name="first", label="", validity=0.8, discrimination=0.3),
     Cue(name="second", label="", validity=0.75, discrimination=0.5),
-    Cue(name="third", label="", validity=0.7, discrimination=0.9),
+    Cue(name="third", label="", validity=0.7, discrimination=0.9, binary=False),
 )
 _OPTIONS = (
     ((1.0, 0.0, 0.0), (0.0, 1.0, 1.0)),

@@ -37,7 +37,8 @@ class CueArrays:
         cutoff: the stated value that is just good enough, or NaN.
         direction: 1 where more is better, and -1 where less is.
         worst, scale: (value - worst) * scale runs from 0 for a cue's worst value to 1 for its best.
-        tolerance: values that differ by no more than this count as equal.
+        tolerance: values that differ by no more than this count as equal. `normalized_tolerance` is the
+            same for values that run from 0 to 1.
         is_shared: whether it is a probability that all options share, whose cells open together. `shared`
             has the indexes of those.
     """
@@ -75,6 +76,7 @@ class CueArrays:
         self._divisors = _divisors(cues, weighting)
         self.scale = self.direction / self._divisors
         self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING_TOLERANCE * _ranges(cues)
+        self.normalized_tolerance = self.tolerance * np.abs(self.scale)
         self.is_shared: Mask = np.array([cue.is_shared for cue in cues])
         self.shared: list[int] = np.flatnonzero(self.is_shared).tolist()
         self._pairs: dict[tuple[tuple[float, ...], tuple[float, ...]], Pair] = {}

@@ -27,6 +27,8 @@ from cuesearch_shared.strategies.rules.choose import (
 from cuesearch_shared.strategies.rules.lexicographic import (
     CuePriority,
     lexicographic_choice,
+    semiorder_search,
+    semiorder_traits,
     survival_probabilities,
 )
 from cuesearch_shared.strategies.rules.rule import (
@@ -221,17 +223,21 @@ _run_strategy_once = lru_cache(maxsize=128)(run_strategy)
 def _with_other_orders(boards: BoardStates, search: OrderRule, by_setting: Array) -> ChoicePredictions:
     """Return a one-reason strategy's choices under its search rule's settings, and then under further ones.
 
-    Whoever goes by validity may give up early, take cues that tie in one fixed order, or know other
-    validities than were counted. An own order may give up after its first cue. Where nothing ranks the cues
-    and values seldom tie, an own order is just its first cue, and needs no learning.
+    Whoever goes by validity may give up early, take cues that tie in one fixed order, ignore small
+    differences, or know other validities than were counted. An own order may give up after its first cue.
+    Where nothing ranks the cues and values seldom tie, an own order is just its first cue, and needs no
+    learning.
     """
     further: dict[Trait, list[Array]] = {}
     if search is BY_VALIDITY:
         # Giving up has little weight, since a fixed number of cues chooses much the same.
         further[Trait("search/validity/gives up", 0.15)] = _choices_when_giving_up(boards)
         further[Trait("search/validity/ties in a fixed order")] = _choices_by_tie_order(boards)
-        plausible = PLAUSIBLE_VALIDITIES._replace(name=f"search/validity/{PLAUSIBLE_VALIDITIES.name}")
-        further[plausible] = choices_in_orders(boards, np.argsort(-plausible_validities(boards.cues)))
+        plausible_orders = np.argsort(-plausible_validities(boards.cues))
+        further[_of_validity_search(PLAUSIBLE_VALIDITIES)] = choices_in_orders(boards, plausible_orders)
+        by_semiorder = semiorder_search(boards, CuePriority.BEST).choices
+        for trait, of_one in zip(semiorder_traits(boards.cues), by_semiorder, strict=True):
+            further.setdefault(_of_validity_search(trait), []).append(of_one)
     if search is BY_HABIT:
         further[Trait("search/own/one cue", 0.5, is_unusual=True)] = _choices_by_one_cue(boards)
     if search is BY_HABIT and not is_identifiable(BY_VALIDITY, boards):
@@ -241,6 +247,11 @@ def _with_other_orders(boards: BoardStates, search: OrderRule, by_setting: Array
     settings += setting_grid([trait for trait, choices in further.items() for _ in choices])
     choices = np.array([*by_setting, *(setting for choices in further.values() for setting in choices)])
     return ChoicePredictions(choices, settings, setting_prior(settings))
+
+
+def _of_validity_search(trait: Trait) -> Trait:
+    """Return a trait with its full ID as a setting of the search by validity."""
+    return trait._replace(name=f"search/validity/{trait.name}")
 
 
 def _with_experience(boards: BoardStates, known: ChoicePredictions) -> ChoicePredictions:

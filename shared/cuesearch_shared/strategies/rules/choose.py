@@ -27,6 +27,8 @@ from cuesearch_shared.strategies.rules.experienced import (
 from cuesearch_shared.strategies.rules.lexicographic import (
     CuePriority,
     lexicographic_choice,
+    semiorder_search,
+    semiorder_traits,
     survival_probabilities,
 )
 from cuesearch_shared.strategies.rules.rule import ChoiceRule, Setting, Trait, setting_grid
@@ -297,11 +299,23 @@ def _one_cue_rule(name: str, priority: CuePriority) -> ChoiceRule:
     return ChoiceRule(name, lambda states: lexicographic_choice(states, priority)[None])
 
 
+def _clear_cue_rule(name: str, priority: CuePriority) -> ChoiceRule:
+    """Return `_one_cue_rule` with further settings that ignore small differences between numeric values."""
+
+    def apply(states: BoardStates) -> Array:
+        by_any_difference = lexicographic_choice(states, priority)[None]
+        if not semiorder_traits(states.cues):
+            return by_any_difference
+        return np.concatenate([by_any_difference, semiorder_search(states, priority).choices])
+
+    return ChoiceRule(name, apply, lambda boards: [(), *setting_grid(semiorder_traits(boards.cues))])
+
+
 # One of the open cues that discriminate decides: the first or last opened, or the most or least important.
-BY_FIRST_CUE = _one_cue_rule("first cue", CuePriority.FIRST_OPENED)
+BY_FIRST_CUE = _clear_cue_rule("first cue", CuePriority.FIRST_OPENED)
 BY_LAST_CUE = _one_cue_rule("last cue", CuePriority.LAST_OPENED)
 BY_BEST_CUE = also_by_experience(
-    _one_cue_rule("best cue", CuePriority.BEST),
+    _clear_cue_rule("best cue", CuePriority.BEST),
     choices_by_experienced_best_cue,
     EXPERIENCED_BEST_CUE_SETTINGS,
 )

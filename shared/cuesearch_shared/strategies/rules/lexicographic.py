@@ -5,20 +5,26 @@ A set of options is an integer here, with a bit for each option. So a subset is 
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_shared.compiled import compiled, compiled_helper
+from cuesearch_shared.protocol.schema import ROUNDING_TOLERANCE
 from cuesearch_shared.strategies.argmax import argmax_shares_among
 from cuesearch_shared.strategies.board_states import BoardStates, cached_by_moment
-from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, IndexArray, Mask
+from cuesearch_shared.strategies.rules.rule import Trait
 
 # A function that picks the next cue from each of several sets of candidates, shape (set, cue). It is also
 # given each set's moment. It returns each cue's probability under each order, shape (order, set, cue).
 type CuePicker = Callable[[BoardStates, Mask, IndexArray], Array]
 
 _MAX_COMPARISONS = 2**15  # of tied options on a cue, in one batch. This bounds the memory.
+# In a lexicographic semiorder (Tversky, 1969), a person ignores differences up to a share of a cue's range.
+_IGNORED_SHARES = np.array([0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4])
+_SEMIORDER = Trait("ignores small differences", 0.2, is_unusual=True)
 
 
 class CuePriority(IntEnum):
@@ -98,25 +104,108 @@ def unbeaten_options(states: BoardStates) -> Mask:
 def _apply_in_click_order(
     values: Array, tolerance: Array, is_open: Mask, last_clicks: IndexArray
 ) -> tuple[Mask, IndexArray, IndexArray]:
-    n_moments, n_options, n_cues = values.shape
+    n_moments, n_options, _ = values.shape
     is_unbeaten = np.empty((n_moments, n_options), dtype=np.bool_)
     n_unbeaten, depth = np.empty(n_moments, dtype=np.intp), np.empty(n_moments, dtype=np.intp)
     for moment in range(n_moments):
-        remaining, kept = 0, (1 << n_options) - 1
-        while kept != remaining:
-            # Of the cues that would drop an option, the one that was opened first does so.
-            remaining, earliest, depth[moment] = kept, np.inf, 0
-            for cue in range(n_cues):
-                if _is_open_for(remaining, is_open, moment, cue):
-                    depth[moment] += 1
-                    if last_clicks[moment, cue] < earliest:
-                        best = _best_of(remaining, values, moment, cue, tolerance[cue])
-                        if best != remaining:
-                            kept, earliest = best, last_clicks[moment, cue]
+        remaining, depth[moment] = _apply_in_order(
+            (1 << n_options) - 1, values, tolerance, is_open, last_clicks[moment], moment
+        )
         for option in range(n_options):
             is_unbeaten[moment, option] = _has(remaining, option)
         n_unbeaten[moment] = _count(remaining)
     return is_unbeaten, n_unbeaten, depth
+
+
+@compiled_helper
+def _apply_in_order(
+    options: int, values: Array, tolerance: Array, is_open: Mask, places: Array | IndexArray, moment: int
+) -> tuple[int, int]:
+    """Return the options that the cues keep, lowest place first, and how many cues are open for all those."""
+    remaining, kept, depth = 0, options, 0
+    while kept != remaining:
+        # Of the cues that would drop an option, the one that comes first does so.
+        remaining, earliest, depth = kept, np.inf, 0
+        for cue in range(len(places)):
+            if _is_open_for(remaining, is_open, moment, cue):
+                depth += 1
+                if places[cue] < earliest:
+                    best = _best_of(remaining, values, moment, cue, tolerance[cue])
+                    if best != remaining:
+                        kept, earliest = best, places[cue]
+    return remaining, depth
+
+
+def semiorder_traits(cues: CueArrays) -> list[Trait]:
+    """Return a trait for each size of difference that a person may ignore. Binary cues have none."""
+    return [_SEMIORDER] * len(_semiorder_tolerances(cues))
+
+
+@lru_cache(maxsize=64)
+def _semiorder_tolerances(cues: CueArrays) -> Array:
+    """Return the largest differences of normalized values that are ignored, shape (semiorder, cue)."""
+    if all(cue.binary for cue in cues.definitions):
+        return np.empty((0, len(cues)))
+    return np.maximum(_IGNORED_SHARES[:, None] + ROUNDING_TOLERANCE, cues.normalized_tolerance)
+
+
+class SemiorderSearch(NamedTuple):
+    """How far the cues have decided for someone who ignores small differences, for each `semiorder_traits`.
+
+    Attributes:
+        is_unbeaten: whether each option is still kept, shape (semiorder, moment, option).
+        choices: each option's probability, in the same shape. Among those kept, small differences decide.
+        is_done: 1 where one option is left, or all cues are open for those left, shape (semiorder, moment).
+    """
+
+    is_unbeaten: Mask
+    choices: Array
+    is_done: Array
+
+
+def semiorder_search(states: BoardStates, priority: CuePriority) -> SemiorderSearch:
+    """Return how far the cues have decided at each moment, if small differences are ignored."""
+    scores = _priority_scores(states.last_click_on_cue, states.importance)[priority]
+    cues = states.cues
+    return SemiorderSearch(
+        *_apply_semiorders(
+            states.normalized_values,
+            _semiorder_tolerances(cues),
+            cues.normalized_tolerance,
+            states.is_open,
+            scores,
+        )
+    )
+
+
+@cached_by_moment
+def semiorder_in_click_order(states: BoardStates) -> SemiorderSearch:
+    """Return the `semiorder_search` that takes the cues in the order in which they were opened."""
+    return semiorder_search(states, CuePriority.FIRST_OPENED)
+
+
+@compiled
+def _apply_semiorders(
+    values: Array, tolerances: Array, stated_tolerance: Array, is_open: Mask, scores: Array
+) -> tuple[Mask, Array, Array]:
+    n_moments, n_options, n_cues = values.shape
+    is_unbeaten = np.empty((len(tolerances), n_moments, n_options), dtype=np.bool_)
+    choices = np.empty((len(tolerances), n_moments, n_options))
+    is_done = np.empty((len(tolerances), n_moments))
+    all_options = (1 << n_options) - 1
+    for moment in range(n_moments):
+        places = -scores[moment]
+        for semiorder in range(len(tolerances)):
+            kept, depth = _apply_in_order(all_options, values, tolerances[semiorder], is_open, places, moment)
+            chosen, has_one_left = kept, _count(kept) == 1
+            if not has_one_left:
+                chosen, _ = _apply_in_order(kept, values, stated_tolerance, is_open, places, moment)
+            share = 1 / _count(chosen)
+            for option in range(n_options):
+                is_unbeaten[semiorder, moment, option] = _has(kept, option)
+                choices[semiorder, moment, option] = _has(chosen, option) * share
+            is_done[semiorder, moment] = has_one_left or depth == n_cues
+    return is_unbeaten, choices, is_done
 
 
 def survival_probabilities(states: BoardStates, pick: CuePicker) -> Array:

@@ -16,8 +16,12 @@ from cuesearch_shared.strategies.rules.cutoffs import (
     cutoff_settings,
     eliminate_by_aspects,
 )
-from cuesearch_shared.strategies.rules.lexicographic import unbeaten_options
-from cuesearch_shared.strategies.rules.rule import Rule, Trait, setting_grid
+from cuesearch_shared.strategies.rules.lexicographic import (
+    semiorder_in_click_order,
+    semiorder_traits,
+    unbeaten_options,
+)
+from cuesearch_shared.strategies.rules.rule import Rule, Setting, Trait, setting_grid
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,8 +112,15 @@ def _all_options(states: BoardStates) -> Array:
 
 
 def _tied_options(states: BoardStates) -> Array:
-    """Return the unbeaten options and, for those who open a cue for the beaten ones too, all options."""
-    return np.concatenate([unbeaten_options(states)[None], _all_options(states)])
+    """Return the unbeaten options, then all options, and then those that each semiorder leaves unbeaten."""
+    options = [unbeaten_options(states)[None], _all_options(states)]
+    if semiorder_traits(states.cues):
+        options.append(semiorder_in_click_order(states).is_unbeaten)
+    return np.concatenate(options)
+
+
+def _tied_settings(boards: BoardStates) -> list[Setting]:
+    return setting_grid([Trait("only the tied"), Trait("all options"), *semiorder_traits(boards.cues)])
 
 
 def _options_not_eliminated(states: BoardStates) -> Array:
@@ -120,11 +131,9 @@ def _options_without_a_miss(states: BoardStates) -> Array:
     return (~compare_with_cutoffs(states).has_missed).astype(float)
 
 
-_TIED_SETTINGS = setting_grid([Trait("only the tied"), Trait("all options")])
-
 BY_CUE = Scan("any cell", _all_options, by_option=False, keeps_to_line=False)
 BY_OPTION = Scan("any cell", _all_options, by_option=True, keeps_to_line=False)
 ALONG_A_CUE = Scan("along a cue", _all_options, by_option=False)
-AMONG_THE_TIED = Scan("among the tied", _tied_options, lambda _: _TIED_SETTINGS, by_option=False)
+AMONG_THE_TIED = Scan("among the tied", _tied_options, _tied_settings, by_option=False)
 AMONG_THE_PASSING = Scan("among the passing", _options_not_eliminated, cutoff_settings(), by_option=False)
 UNTIL_A_MISS = Scan("until a miss", _options_without_a_miss, cutoff_settings(), by_option=True)

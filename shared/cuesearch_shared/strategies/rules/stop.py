@@ -20,7 +20,11 @@ from cuesearch_shared.strategies.rules.experienced import (
     experienced_validities,
     log_odds,
 )
-from cuesearch_shared.strategies.rules.lexicographic import one_reason_search
+from cuesearch_shared.strategies.rules.lexicographic import (
+    one_reason_search,
+    semiorder_in_click_order,
+    semiorder_traits,
+)
 from cuesearch_shared.strategies.rules.rule import Setting, StopRule, Trait, setting_grid
 
 # The thresholds for a lead in the weighted sum, in units of the largest finite weight. A lead among many
@@ -37,6 +41,7 @@ _INFINITE_WEIGHT = 1e300  # stands for an infinite weight, which is more than an
 # thresholds, and one for the share of the cues that are open beyond two.
 _FALLING_LEVELS = np.array([0.0, 1.0, 2.0, 3.0])
 _LOG_ODDS_OF_LEAD, _LOG_ODDS_OF_DEPTH = 1.5, 4.0
+_NO_SEMIORDERS = np.empty((0, 0))
 _HAZARDS = np.array([0.15, 0.3, 0.5])  # constant probabilities of stopping after each box
 # A person can easily keep count of a few cells, and of no more than the maximum.
 _FEW_CELLS, _MAX_CELLS = 12, 40
@@ -72,32 +77,45 @@ def _is_best_cue_alone(last_clicks: IndexArray, importance: Array) -> Mask:
 def _at_first_difference(states: BoardStates) -> Array:
     """Return when a one-reason search stops: once a single option is unbeaten, or on giving up.
 
-    The settings give up after all the cues, after all but one, and so on. A cell board has each setting a
-    second time, for those who first finish the cue for the beaten options too.
+    The settings give up after all the cues, after all but one, and so on. With numeric cues, further ones
+    ignore small differences. A cell board has each setting a second time, for those who first finish the cue
+    for the beaten options too.
     """
     _, n_unbeaten, depth = one_reason_search(states)
+    is_numeric = bool(semiorder_traits(states.cues))
+    by_semiorder = semiorder_in_click_order(states).is_done if is_numeric else _NO_SEMIORDERS
     return _first_difference_stops(
-        n_unbeaten, depth, states.is_between_cues, len(states.cues), states.has_cells
+        n_unbeaten, depth, by_semiorder, states.is_between_cues, len(states.cues), states.has_cells
     )
 
 
 @compiled
 def _first_difference_stops(
-    n_unbeaten: IndexArray, depth: IndexArray, is_between_cues: Mask, n_cues: int, has_cells: bool
+    n_unbeaten: IndexArray,
+    depth: IndexArray,
+    by_semiorder: Array,
+    is_between_cues: Mask,
+    n_cues: int,
+    has_cells: bool,
 ) -> Array:
-    stops = np.empty((2 * n_cues if has_cells else n_cues, len(depth)))
+    n_settings = n_cues + len(by_semiorder)
+    stops = np.empty((2 * n_settings if has_cells else n_settings, len(depth)))
     for moment in range(len(depth)):
-        for cues_left in range(n_cues):
-            is_done = n_unbeaten[moment] == 1 or depth[moment] >= n_cues - cues_left
-            stops[cues_left, moment] = is_done
+        for setting in range(n_settings):
+            if setting < n_cues:
+                is_done = n_unbeaten[moment] == 1 or depth[moment] >= n_cues - setting
+            else:
+                is_done = by_semiorder[setting - n_cues, moment] > 0
+            stops[setting, moment] = is_done
             if has_cells:
-                stops[n_cues + cues_left, moment] = is_done and is_between_cues[moment]
+                stops[n_settings + setting, moment] = is_done and is_between_cues[moment]
     return stops
 
 
 def _first_difference_settings(boards: BoardStates) -> list[Setting]:
     """Return the settings of `_at_first_difference`."""
     patience = [Trait("never gives up", 0.6), *[Trait("gives up", 0.4)] * (len(boards.cues) - 1)]
+    patience += semiorder_traits(boards.cues)
     if boards.has_cells:
         return setting_grid([Trait("at once"), Trait("at the end of the cue")], patience)
     return setting_grid(patience)
