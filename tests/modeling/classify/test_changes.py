@@ -42,9 +42,10 @@ def test_someone_who_starts_to_toss_a_coin_and_goes_on_searching_is_given_no_oth
     ways = [one_reason(VALIDITY), opens_all]
     before, after = ways if ends_opening_all else reversed(ways)
     people = [switcher(SIX_CUES, before, replace(after, error=1), 30, seed) for seed in range(8)]
-    sides = [str(classify(person).switch.sides[1]) for person in people]
-    assert all(side == "guessing" or side.endswith("?") for side in sides)
-    assert sides.count("guessing") >= 5
+    sides = [classify(person).switch.sides[1] for person in people]
+    named = [side.best for side in sides if side.probability >= 0.9]
+    assert set(named) == {"guessing"}
+    assert len(named) >= 5
 
 
 @pytest.mark.parametrize("seed", range(3))
