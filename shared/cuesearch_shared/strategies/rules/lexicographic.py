@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_shared.compiled import compiled, compiled_helper
+from cuesearch_shared.protocol.gambles import has_probability_cues
 from cuesearch_shared.protocol.schema import ROUNDING_TOLERANCE
 from cuesearch_shared.strategies.argmax import argmax_shares_among
 from cuesearch_shared.strategies.board_states import BoardStates, cached_by_moment
@@ -143,8 +144,11 @@ def semiorder_traits(cues: CueArrays) -> list[Trait]:
 
 @lru_cache(maxsize=64)
 def _semiorder_tolerances(cues: CueArrays) -> Array:
-    """Return the largest differences of normalized values that are ignored, shape (semiorder, cue)."""
-    if all(cue.binary for cue in cues.definitions):
+    """Return the largest differences of normalized values that are ignored, shape (semiorder, cue).
+
+    Outcomes and their probabilities have a semiorder of their own, which is the priority heuristic.
+    """
+    if all(cue.binary for cue in cues.definitions) or has_probability_cues(cues.definitions):
         return np.empty((0, len(cues)))
     return np.maximum(_IGNORED_SHARES[:, None] + ROUNDING_TOLERANCE, cues.normalized_tolerance)
 
