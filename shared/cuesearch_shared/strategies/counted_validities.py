@@ -34,7 +34,7 @@ def _posterior_draws(cues: CueArrays) -> Array:
 def is_ranking_unsettled(cues: CueArrays) -> bool:
     """Return whether the validities were counted, and leave the order of some two cues open."""
     n_pairs = math.comb(len(cues), 2)
-    return len(_posterior_draws(cues)) > 0 and np.count_nonzero(settled_precedence(cues)) < n_pairs
+    return len(_posterior_draws(cues)) > 0 and int(settled_precedence(cues).sum()) < n_pairs
 
 
 @lru_cache(maxsize=64)

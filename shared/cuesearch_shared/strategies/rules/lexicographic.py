@@ -150,7 +150,7 @@ def _semiorder_tolerances(cues: CueArrays) -> Array:
     """
     if all(cue.binary for cue in cues.definitions) or has_probability_cues(cues.definitions):
         return np.empty((0, len(cues)))
-    return np.maximum(_IGNORED_SHARES[:, None] + ROUNDING_TOLERANCE, cues.normalized_tolerance)
+    return np.asarray(np.maximum(_IGNORED_SHARES[:, None] + ROUNDING_TOLERANCE, cues.normalized_tolerance))
 
 
 class SemiorderSearch(NamedTuple):
