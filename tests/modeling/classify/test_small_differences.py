@@ -7,6 +7,8 @@ import pytest
 
 from cuesearch_modeling.classify.classifier import classify
 from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.priors.files import shipped_priors
+from cuesearch_modeling.priors.record import BoardKind
 from cuesearch_shared.protocol.schema import Cue, Item, Weights
 from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
@@ -71,3 +73,9 @@ def test_each_cue_keeps_the_options_near_its_best_and_then_small_differences_dec
     chosen = BY_BEST_CUE.apply(BoardStates.from_values(CUES, values))[:, 0].argmax(axis=1)
     # B trails by 0.12 on the first cue, and leads A by 0.22 on the second. The first setting ignores nothing.
     assert chosen.tolist() == [0, 0, 1, 1, 0, 0, 0, 0]
+
+
+def test_the_shipped_priors_were_fitted_with_these_settings():
+    weights = shipped_priors().boards[BoardKind.CELLS].weights
+    rules = ["choice/best cue", "choice/first cue", "scan/among the tied", "stop/first"]
+    assert {f"{rule}/ignores small differences" for rule in rules} <= weights.keys()
