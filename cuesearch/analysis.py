@@ -191,9 +191,9 @@ def classify(
         by: One or more factors. Each person's trials at each level are then classified separately.
         strategies: Strategies of your own, as for `fit`.
         priors: A file of priors that the function `priors` has made, in place of the built-in ones.
-        among: The only strategies that people are classified as, such as `["ttb", "wadd", "guess"]`. Any
-            other behaviour counts as "none of these". By default the protocol's list is used if it has one,
-            and "all" lifts that restriction.
+        among: The only strategies that people are classified as, such as `["ttb", "wadd", "guess"]`.
+            Someone with another strategy gets the most similar of them or, if none fits, "none of these". By
+            default the protocol's list is used if it has one, and "all" lifts that restriction.
         without: Evidence to leave out: "times", "confidence" or a list of both. They are used only where
             there are no clicks.
         reading: Any keywords of `load`, such as `participants` or `min_trials`.
@@ -229,8 +229,8 @@ def classify(
         guessing_log10_bf: The evidence that the person guessed throughout, as the base-10 logarithm of a
             Bayes factor. 2 is 100 to 1 for guessing, and −2 is 100 to 1 against.
         accuracy: The share of the choices that were right.
-        blind_share: The share of the trials that ended in a blind choice. That is a choice for which neither
-            a discriminating cue nor a part of a row had been opened.
+        blind_share: The share of the trials that ended in a blind choice. That is a choice with no
+            discriminating cue open. On a cell board, a choice is not blind if some cue was only partly open.
         payne_index: The direction of search on a cell board, as a mean over trials. It runs from −1 for cue
             by cue to 1 for option by option.
         curvature: For someone who chose gambles mostly by expected value, the exponent of their utility.
@@ -297,9 +297,10 @@ def measures(
         effect: The size of that difference, in the measure's own unit. For a covariate it is the change for
             one standard deviation of the covariate. Its interval and `p` allow for timeouts, and for levels
             that lost unequal shares of their people.
-        effect_least, effect_most: If filled, the range of effects on a strategy's share that the trials that
-            timed out leave open. Report it in place of `effect`, which supposes that timeouts have nothing to
-            do with strategy. `mean` has such columns too, where a level needs them.
+        effect_least, effect_most: The lowest and the highest effect on a strategy's share, depending on what
+            people did on the trials that timed out. If they are filled, report this range in place of
+            `effect`, which supposes that timeouts have nothing to do with strategy. `mean` has such columns
+            too, where a level needs them.
         t, df, p: The test of the effect. `p` is not corrected for the number of tests. `t` and `df` are empty
             for a strategy's share, which has no t-test.
         minus: The reference level that the term subtracts.

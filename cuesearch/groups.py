@@ -65,9 +65,10 @@ def group(
         term, effect, scale: With `--show effects`, what is compared, the size of the effect on the parameter,
             and the scale of that size, which is `probit` or `log-ratio`.
         rate: With `--show levels`, the median person's value of the parameter at one level.
-        effect_least, effect_most: If filled, the range of effects that the trials that timed out leave open.
-            Report it in place of `effect`, which supposes that timeouts have nothing to do with strategy.
-            `difference`, `rate` and the parameters have such columns too.
+        effect_least, effect_most: The lowest and the highest effect, depending on what people did on the
+            trials that timed out. If they are filled, report this range in place of `effect`, which supposes
+            that timeouts have nothing to do with strategy. `difference`, `rate` and the parameters have such
+            columns too.
         probability_above_0: The probability that a difference or an effect is positive and not negative. It
             is not the probability that there is an effect.
         method: Whether the fit was integrated numerically or sampled.

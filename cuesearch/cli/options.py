@@ -140,8 +140,9 @@ READ_OPTIONS: dict[str, object] = {
         bool,
         typer.Option(
             "--ignore-gaps",
-            help="Gaps in a table's trial numbers, and unequal numbers of trials, are harmless, as with "
-            "fillers or other tasks. Otherwise intervals allow for the missing trials.",
+            help="Assume that no trials were lost from a table, although its trial numbers have gaps or "
+            "people have unequal numbers of trials. Without this option, intervals are widened to allow for "
+            "lost trials.",
         ),
     ],
 }
@@ -235,8 +236,9 @@ AmongOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAMES",
-        help="Classify people only among these strategies, such as ttb,wadd,guess. Any other "
-        'behaviour counts as "none of these". Write all to lift a protocol\'s restriction.',
+        help="Classify people only among these strategies, such as ttb,wadd,guess. Someone with another "
+        'strategy gets the most similar of them or, if none fits, "none of these". Write all to consider '
+        "every strategy, even if the protocol lists only some.",
         show_default="the protocol's list, or else all strategies",
     ),
 ]
@@ -264,7 +266,7 @@ WindowedOption = Annotated[
     bool, typer.Option("--windowed", help="Use an ordinary window, and not the full screen.")
 ]
 BoothFolderOption = Annotated[
-    Path, typer.Option(metavar="DIR", help="The folder in which this booth keeps its logs.")
+    Path, typer.Option(metavar="DIR", help="The folder in which to save the sessions' logs.")
 ]
 ResumeOption = Annotated[
     bool,

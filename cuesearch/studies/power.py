@@ -116,7 +116,7 @@ def power(
         estimate: The mean of the simulated studies' estimates of the effect.
         found: The power, which is the share of the studies whose 95% interval lay wholly on the true side of
             0. For an effect of 0, either side counts, so this is the rate of false alarms.
-        meaning: Says which of those two `found` is.
+        meaning: Whether `found` is the power or the rate of false alarms.
         wrong_sign: The share of the studies whose interval lay wholly on the wrong side of 0.
         claimed: For a strategy's share, how often the report would state that it changed. The report corrects
             for looking at all strategies, so it needs more evidence than `found` does.

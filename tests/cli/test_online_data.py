@@ -289,7 +289,8 @@ def with_losses(tmp_path_factory):
 def test_a_condition_loses_whoever_fails_a_late_check_or_leaves_after_consent(with_losses, source):
     printed = invoke("measures", with_losses / source, "--between", "condition", "--measure", "n_searched")
     assert "2 of 4 in 'dear', 0 of 2 in 'free'" in " ".join(printed.stderr.split())
-    assert "condition is compared with 'free'" in " ".join(printed.stderr.split())
+    notes = " ".join(printed.stderr.split())
+    assert "condition is compared with 'free'. To compare with another, write --between condition=" in notes
     methods = " ".join(describe_participants(load_study(with_losses / source)))
     assert "0 of 2 in condition “free”" in methods
     assert "2 of 4 in condition “dear”" in methods

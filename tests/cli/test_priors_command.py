@@ -34,7 +34,7 @@ def test_the_priors_move_towards_the_people_who_count_and_other_boards_keep_thei
     priors = read_priors(tmp_path / "lab.json")
     assert priors.fitted_to == "3 pilot participants in 'pilot', with the protocol 'cue-costs'"
     assert priors.fitted_to in result.stdout
-    assert "3 had a board that opens row by row. What changed most:" in result.stdout
+    assert "3 of the participants had a board that opens row by row. What changed most:" in result.stdout
     assert "are expected to begin with 'tallying'" in result.stdout
     assert "Only pilot sessions count towards the priors, and not 'sim'" in result.stderr
     for kind in (BoardKind.CELLS, BoardKind.NO_CLICKS):

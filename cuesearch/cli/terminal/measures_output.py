@@ -76,7 +76,7 @@ def conclude_measures(analysis: MeasureAnalysis, *, named: bool) -> list[str]:
             sentences = [f"{group}: {sentence}" for sentence in sentences]
         lines += sentences
     if not any(comparison.design.terms for comparison in analysis.by_group.values()):
-        lines.append("Nothing was compared. Name what varied with --within, --between or --covariate.")
+        lines.append("To test an effect as well, add --within, --between or --covariate.")
     return lines or ["These data have too few values to compare."]
 
 

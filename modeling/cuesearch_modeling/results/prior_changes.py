@@ -73,6 +73,6 @@ def describe_changes(changes: pd.DataFrame) -> Iterator[str]:
         sizes = (rows["after"] - rows["before"]).abs()
         largest = rows.loc[sizes[sizes >= _SMALLEST_CHANGE].nlargest(_CHANGES_SHOWN).index]
         outcome = "Their priors hardly changed." if largest.empty else "What changed most:"
-        yield f"{rows['people'].iloc[0]:,} had {words}. {outcome}"
+        yield f"{rows['people'].iloc[0]:,} of the participants had {words}. {outcome}"
         for row in largest.itertuples():
             yield f"  - {row.after:.0%} of people are expected to {row.who}, in place of {row.before:.0%}."

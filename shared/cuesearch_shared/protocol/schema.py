@@ -528,8 +528,9 @@ class Analysis(Struct, frozen=True, kw_only=True):
             estimated for each person. The default is the first of these four that the study has. You can also
             choose `"log-odds"` for the log odds of the validities, or `"chance-corrected"` for the validities
             minus 0.5.
-        among: The only strategies that people are classified as, such as `["ttb", "wadd", "guess"]`. Any
-            other behaviour counts as "none of these". By default all strategies are allowed.
+        among: The only strategies that people are classified as, such as `["ttb", "wadd", "guess"]`.
+            Someone with another strategy gets the most similar of them or, if none fits, "none of these". By
+            default all strategies are allowed.
         with_training: Whether the trials of training blocks are classified and analysed too.
     """
 

@@ -67,20 +67,22 @@ def recover(
         int | None,
         typer.Option(
             help="With an effect: how many studies to simulate.",
-            show_default="200, or 100 if each is sampled",
+            show_default="200, or 100 with --model or --method pymc",
         ),
     ] = None,
     model: Annotated[
         str | None,
         typer.Option(
             help="With an effect: look for it in this model's share of the first strategy, as `cuesearch "
-            "group` would. Each study is then sampled, which is slow."
+            "group` would. This is much slower."
         ),
     ] = None,
     method: Annotated[
         Literal["auto", "pymc"],
         typer.Option(
-            help="With an effect: auto samples the studies only if you name a --model, and pymc always does."
+            help="With an effect: how each study is analysed. With auto, it is as `cuesearch measures` "
+            "would, unless you name a --model. With pymc, a model is always fitted as `cuesearch group` "
+            "would, which is slow."
         ),
     ] = "auto",
     condition: Annotated[
@@ -226,7 +228,7 @@ def _show_power(frame: "pd.DataFrame", output: OutputFormat, *, with_probits: bo
         show(short, output, title="How often the effect would be found")
     outcome = f"{first['parameter']} of {first['model']}" if first["model"] else first["parameter"]
     say(
-        f"found: how often the effect on {outcome} had the right sign, and a 95% interval without 0.\n"
+        f"found: how often the effect on {outcome} was significant, in the right direction.\n"
         f"The brackets show how precise that is with {first['studies']:,} simulated studies."
     )
     if not (no_effect := frame[frame["meaning"] != "power"]).empty:
@@ -258,6 +260,6 @@ def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
         title = "Proportion of the people whose verdict was right, and the trials needed"
         show(result.summary.drop(columns="truth"), output, title=title)
         if "same_as" in result.summary:
-            say("same_as: for some people these labels look like the true one, so they count as right.")
+            say("same_as: labels that the design cannot always tell from the true one. They count as right.")
         if result.steered:
             show(result.cues, output, title="Cue statistics as stated, and as met under steering")

@@ -42,8 +42,9 @@ def pay(
         bool | None,
         typer.Option(
             "--with-base/--without-base",
-            help="With --format prolific: whether the bonuses include the base pay. Leave it out if it is "
-            "the reward that Prolific pays anyway. You must say which if the protocol has a base.",
+            help="With --format prolific: whether the bonuses include the base pay. Write --without-base "
+            "if the base is the reward that Prolific pays anyway. If the protocol has a base, you must give "
+            "one of the two.",
             show_default=False,
         ),
     ] = None,

@@ -107,9 +107,9 @@ def withdraw(
         _list_files(f"These copies next door remain. Withdraw from {parent_folder} too:", logs_in_parent)
     _list_remaining(files)
     say(
-        "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "
-        f"too), and in exports, reports, saved fits, lists of pay and backups outside {folder}, such as in "
-        "Downloads."
+        f"Copies may remain outside {folder}:\n"
+        "  - If a booth or the service runs on another computer, run this command there too.\n"
+        "  - Check your exports, reports, saved fits, lists of pay and backups, also in Downloads."
     )
 
 

@@ -30,8 +30,8 @@ from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import collect_warnings, warn
 
 _SHARES_NOTE = explanation(
-    "A used_ share is the share of trials with that strategy, from a model of everybody's clicks and "
-    "choices. A strategy that is not needed to explain them gets 0."
+    "A measure that begins with used_ is a strategy's share of the trials. It is estimated from everybody's "
+    "clicks and choices together. A strategy gets 0 if the data are explained about as well without it."
 )
 
 
@@ -223,5 +223,6 @@ def _notes_on_variables(study: Study, variables: Sequence[Variable]) -> list[str
     for factor in variables:
         if factor.is_factor:
             comparison = f"level of {factor.name} is compared with {quoted(factor.reference)}"
-            notes.append(explanation(f"{start} {comparison}. To change that, write {factor.name}=LEVEL."))
+            option = f"--{'within' if factor.within else 'between'} {factor.name}=LEVEL"
+            notes.append(explanation(f"{start} {comparison}. To compare with another, write {option}."))
     return notes

@@ -69,10 +69,10 @@ def _notes_on_timeouts(comparison: GroupComparison) -> Iterator[str]:
             f"The effects on {listed(measures)} allow for how the trials that timed out might have ended. "
             "The means are as observed."
         )
-    if any(estimate.cap for estimate in widened):
+    for cap in sorted({estimate.cap for estimate in widened if estimate.cap}):
         yield explanation(
-            "A capped effect counts every timeout, and every longer time at any level, as the shortest "
-            "deadline. So it differs from the difference of the means, which leave the timeouts out."
+            f"An effect that is capped at {cap:g} s counts each timeout as {cap:g} s, and each longer time "
+            "too. So it is not the difference between the means, which leave the timeouts out."
         )
 
 
