@@ -7,7 +7,7 @@ which nothing is known.
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean, multimode
 
 import numpy as np
@@ -28,13 +28,14 @@ def with_gaps(people: Sequence[Participant], first: float, last: float) -> list[
 
     A number that nobody has is no missing trial, since a table may skip its fillers or count in steps.
     """
-    known: dict[tuple[str, SessionKind], set[int]] = defaultdict(set)
+    sessions: dict[tuple[str, SessionKind], list[list[int]]] = defaultdict(list)
     for person in people:
         if not person.excluded:
-            known[person.protocol, person.kind].update(trial.number for trial in person.history)
+            sessions[person.protocol, person.kind].append([trial.number for trial in person.history])
+    known = {study: _shared_trial_numbers(numbers) for study, numbers in sessions.items()}
     marked = []
     for person in map(_with_may_lack_trials, people):
-        gaps = _gaps_by_trial(person, known[person.protocol, person.kind])
+        gaps = _gaps_by_trial(person, known.get((person.protocol, person.kind), set()))
         if not gaps:
             marked.append(person)
             continue
@@ -47,6 +48,18 @@ def with_gaps(people: Sequence[Participant], first: float, last: float) -> list[
         trials = tuple(history[trial.number] for trial in person.trials)
         marked.append(replace(person, trials=trials, history=tuple(history.values())))
     return marked
+
+
+def _shared_trial_numbers(sessions: Sequence[Sequence[int]]) -> set[int]:
+    """Return the numbers that stand for a trial in every session, given each session's numbers in order.
+
+    Some programs count screens, as jsPsych does, so one more screen shifts all of a person's numbers. Numbers
+    of different people then lie closer together than anybody's own, and none is shared.
+    """
+    numbers = {number for session in sessions for number in session}
+    own_steps = {later - earlier for session in sessions for earlier, later in pairwise(session)}
+    smallest_step = min((later - earlier for earlier, later in pairwise(sorted(numbers))), default=0)
+    return numbers if smallest_step in own_steps else set()
 
 
 def _with_may_lack_trials(person: Participant) -> Participant:
