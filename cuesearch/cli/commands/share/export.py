@@ -1,5 +1,6 @@
 """`export`: a study as a dataset to publish."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,14 @@ def export(
             "they may name people.",
         ),
     ] = False,
+    with_ids: Annotated[
+        bool,
+        typer.Option(
+            "--with-ids",
+            help="Keep a trials table's IDs from Prolific or MTurk, and e-mail addresses. They could "
+            "identify people, so by default they are replaced.",
+        ),
+    ] = False,
     keep: Annotated[
         list[str] | None,
         typer.Option(
@@ -48,8 +57,8 @@ def export(
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.sharing.export.dataset import write_dataset
 
-    study = load_study(data, reading)
+    study = load_study(data, replace(reading, ignore_gaps=True))  # an export has no intervals to widen
     with collect_warnings() as export_notes:
-        rows = write_dataset(study, out, keep=keep or (), with_text=with_text)
+        rows = write_dataset(study, out, keep=keep or (), with_text=with_text, with_ids=with_ids)
     say(f"Wrote {out}. Rows: {', '.join(f'{table} {count:,}' for table, count in rows.items())}.")
     show_notes([*study.notes, *export_notes])

@@ -34,7 +34,8 @@ MEANINGS: Mapping[str, str] = {
     "screen_order": "The cues in their order on the screen, joined by semicolons.",
     "among_strategies": "The strategies that the protocol allows in the classification, joined by "
     "semicolons. Empty if it allows all.",
-    "trial": "The trial's place in the session, from 1. Practice is not exported.",
+    "trial": "The trial's place in the session from 1, or its number in another program's table. Practice "
+    "is either left out, or has 1 in training_trial.",
     "block": "The block's name.",
     "position": "The place of the trial's block in this session, from 1. Interleaved blocks share one.",
     "training_trial": "1 for a trial of a training block, which analyses leave out unless asked, else 0.",

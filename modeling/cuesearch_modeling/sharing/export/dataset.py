@@ -17,6 +17,7 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_name, find_exported_table
 from cuesearch_modeling.sharing.export.carried import exported_source, with_source_columns
 from cuesearch_modeling.sharing.export.codebook import build_codebook
+from cuesearch_modeling.sharing.export.pseudonyms import with_pseudonyms
 from cuesearch_modeling.sharing.export.tables import ExportTables, as_frames, build_tables, screened_out_rows
 from cuesearch_modeling.sharing.export.variable_columns import ROW_ID, VariableColumns, typed_answers
 from cuesearch_shared import limits
@@ -48,19 +49,20 @@ _ROW_MEANINGS = {
 
 
 def write_dataset(
-    study: Study, folder: Path, *, keep: Sequence[str] = (), with_text: bool = False
+    study: Study, folder: Path, *, keep: Sequence[str] = (), with_text: bool = False, with_ids: bool = False
 ) -> dict[str, int]:
     """Export a study, and return each table's number of rows. Nothing is overwritten or left half made.
 
     `keep` names further columns that no protocol declares. What participants typed, and experimenters' notes,
-    are written only `with_text`.
+    are written only `with_text`. A table's IDs that could identify people are written only `with_ids`.
     """
     if not is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another with --out.")
     if not any(person.all_trials for person in study.participants):
         raise CuesearchError("Nobody has finished a trial, so there is nothing to export.")
     variables = VariableColumns(study.participants, keep)
-    frames = as_frames(_data_tables(study, variables) | _free_text_tables(study, wanted=with_text))
+    tables = _data_tables(study, variables) | _free_text_tables(study, wanted=with_text)
+    frames = as_frames(tables if with_ids else with_pseudonyms(tables, study.participants))
     _warn_of_lost_participant_columns(study.participants, frames["participants"], variables)
     cue_names = set(frames["cues"]["cue"])
     frames = {

@@ -288,6 +288,7 @@ def _format_points(points: float) -> object:
 
 def _click_rows(person: Participant) -> Iterator[ExportRow]:
     task = person.task
+    has_training = any(trial.is_training for trial in person.all_trials)
     for trial, state in _trials_with_states(person):
         favoured = [
             _favoured_options(cue, trial.item.values(index))
@@ -308,6 +309,7 @@ def _click_rows(person: Participant) -> Iterator[ExportRow]:
                 "cost": _format_points(logged.cost) if logged else None,
                 "kind": person.kind.value,
                 "excluded": "; ".join(person.excluded),
+                **({"training_trial": trial.is_training} if has_training else {}),
             }
 
 
