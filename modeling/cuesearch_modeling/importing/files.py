@@ -1,9 +1,11 @@
-"""Finding and reading the files to import, with columns dropped, renamed and emptied as the user asks."""
+"""Finding and reading the files to import, with the rows and columns that the user asks for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cuesearch_modeling.data.tables.practice_marks import find_named_values
+from cuesearch_modeling.importing.wide_table import WideColumns, stack_trials
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 from cuesearch_shared.ids import natural_sort_key
 from cuesearch_shared.tables.cells import TableReader, raise_problems
@@ -25,6 +27,8 @@ class DataFiles:
         dropped: columns to treat as absent.
         renamed: the new name of each column that gets one.
         missing: the declared codes for missing values.
+        only: columns and values. A row is read if, in each of these columns, it has one of the values.
+        wide: the columns of each trial, if the files have a row for each person.
     """
 
     paths: Sequence[Path]
@@ -32,6 +36,8 @@ class DataFiles:
     dropped: Collection[str]
     renamed: Mapping[str, str]
     missing: MissingCodes
+    only: Sequence[tuple[str, str]] = ()
+    wide: WideColumns | None = None
 
     def read(
         self,
@@ -52,13 +58,13 @@ class DataFiles:
 
         def has_trials(table: Table) -> bool:
             """Return whether a workbook's sheet could have trials, unlike one that only lists people."""
-            return any(heading in table.columns for heading in headings[1:])
+            return bool(self.wide) or any(heading in table.columns for heading in headings[1:])
 
         readers, header_errors = [], []
         for file in self._list_files():
             try:
                 table = read_table(file, headings[:1], repair=repair, could_be_meant=has_trials)
-                readers.append(TableReader(table))
+                readers.append(TableReader(stack_trials(table, self.wide) if self.wide else table))
             except NoHeaderError as error:
                 was_named_by_user = file in self.paths
                 has_some_required = set(headings) & set(error.headings)
@@ -73,6 +79,8 @@ class DataFiles:
             names = [error.problems[0].file.name for error in header_errors]
             warn(f"Not read, since they have none of the columns {listed(headings)}: {listed(names)}.")
         self._refuse_unknown_columns(readers)
+        if self.only:
+            readers = self._select_rows(readers)
         readers = [
             without_codes(self._drop_and_rename(reader), self.missing, coded_columns) for reader in readers
         ]
@@ -118,6 +126,25 @@ class DataFiles:
                 if column not in present:
                     advice = did_you_mean(column, present)
                     raise CuesearchError(f"{option} names {quoted(column)}, which no file has. {advice}")
+
+    def _select_rows(self, readers: Sequence[TableReader]) -> list[TableReader]:
+        """Return the tables with the rows that `only` asks for, and warn of the others."""
+        wanted = find_named_values(readers, self.only, "--only")
+        selected = []
+        for reader in readers:
+            reader.require_columns(list(wanted))
+            reader.raise_problems()
+            rows: list[tuple[int, Sequence[str]]] = [
+                (row.number, row.cells)
+                for row in reader
+                if all(row.value(column) in values for column, values in wanted.items())
+            ]
+            selected.append(TableReader(replace(reader.table, rows=rows)))
+        n_selected, n_all = (sum(len(one.table.rows) for one in tables) for tables in (selected, readers))
+        warn(f"--only selected {n_selected:,} of {n_all:,} rows.")
+        if empty := [reader.table.path.name for reader in selected if not reader.table.rows]:
+            warn(f"--only selected no row of {listed(empty)}.")
+        return selected
 
     def _drop_and_rename(self, reader: TableReader) -> TableReader:
         indexes: dict[str, int] = {}

@@ -27,7 +27,8 @@ class OptionNaming:
         else:
             advice = (
                 f"--options names {listed(self.indexes)}. If this is another name for one of them, give "
-                "--options again with those names. If it stands for no answer, declare it with --missing"
+                "--options again with those names. If it stands for no answer, declare it with --missing. "
+                "If the row is no trial, select the trials with --only"
             )
         return f"{quoted(name)} is no option. {advice}"
 

@@ -90,6 +90,14 @@ PracticeOption = Annotated[
         rich_help_panel="Columns",
     ),
 ]
+OnlyOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=VALUE",
+        help="Read only the rows with this value, such as task=choice. Repeat the option for several values.",
+        rich_help_panel="Columns",
+    ),
+]
 _BOXES_HELP = "A table that says which option and cue each box shows."
 _THRESHOLD_HELP = "Keep only the openings that lasted longer than this many milliseconds."
 
@@ -117,6 +125,7 @@ def mouselabweb(
     rename: RenameOption = None,
     drop: DropOption = None,
     practice: PracticeOption = None,
+    only: OnlyOption = None,
 ) -> None:
     """Make a trials table from the raw files of MouselabWEB 1 or 2."""
     from cuesearch_modeling.importing.board_names import BoardNames
@@ -127,7 +136,8 @@ def mouselabweb(
     refuse_used_folder(out)
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
-        data = _data_files(files, [boxes, cues, items], drop, _renamed_columns(rename, board_names), missing)
+        renamed = _renamed_columns(rename, board_names)
+        data = _data_files(files, [boxes, cues, items], drop, renamed, missing, only)
         options = _import_options(
             data, items, participant, choice, item, condition, order, keep, recoded, threshold
         )
@@ -223,13 +233,18 @@ def table(
     rename: RenameOption = None,
     drop: DropOption = None,
     practice: PracticeOption = None,
+    only: OnlyOption = None,
 ) -> None:
-    """Make a trials table from any table with a row for each opening or for each trial."""
+    """Make a trials table from any table with a row for each opening, trial or person.
+
+    If a row has all trials of a person, write TRIAL for the trial's number, as in --choice TRIAL_Q5.
+    """
     from cuesearch_modeling.importing.board_names import BoardNames
     from cuesearch_modeling.importing.long_table.columns import LongTableColumns
     from cuesearch_modeling.importing.long_table.reader import read_long_tables
     from cuesearch_modeling.importing.output.by_place import parse_by_place
     from cuesearch_modeling.importing.output.study_folder import refuse_used_folder, write_study
+    from cuesearch_modeling.importing.wide_table import TRIAL_PLACEHOLDER, WideColumns
 
     mistakes = [
         (
@@ -278,10 +293,15 @@ def table(
     )
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
-        data = _data_files(files, [boxes, cues, items], drop, _renamed_columns(rename, board_names), missing)
+        renamed = _renamed_columns(rename, board_names)
+        data = _data_files(files, [boxes, cues, items], drop, renamed, missing, only)
         options = _import_options(
             data, items, participant, choice, item, condition, order, keep, recoded, threshold
         )
+        if TRIAL_PLACEHOLDER in choice and not trial:
+            named = [choice, item, order, box, option, cue, value, start, end, duration, response_time]
+            patterns = [name for name in (*named, *(keep or ())) if name and TRIAL_PLACEHOLDER in name]
+            data = replace(data, wide=WideColumns(patterns, columns.item))
         options = replace(options, by_place=parse_by_place(by_place), has_clicks=not no_clicks)
         tables = data.read(
             columns.required,
@@ -317,8 +337,9 @@ def _data_files(
     drop: list[str] | None,
     renamed: dict[str, str],
     missing: list[str] | None,
+    only: list[str] | None,
 ) -> "DataFiles":
-    """Return the files to import, with the columns to drop and rename and the codes for missing values.
+    """Return the files to import, with the rows to read, the columns to change and the missing codes.
 
     `other_tables` are those of boxes, cues and items, which may lie among the data and are no data.
     """
@@ -331,7 +352,19 @@ def _data_files(
         dropped=_column_keys(drop),
         renamed=renamed,
         missing=MissingCodes.parse(missing or []),
+        only=_columns_and_values(only, "--only", example="task=choice"),
     )
+
+
+def _columns_and_values(typed: list[str] | None, option: str, example: str) -> list[tuple[str, str]]:
+    """Return the column's key and the value of each COLUMN=VALUE that an option was given."""
+    pairs = []
+    for text in typed or []:
+        column, _, value = text.partition("=")
+        if not column.strip() or not value.strip():
+            raise CuesearchError(f"{option} takes COLUMN=VALUE, such as {example}, and not {quoted(text)}.")
+        pairs.append((_column_key(column), value.strip()))
+    return pairs
 
 
 def _with_practice_marked(
@@ -346,19 +379,13 @@ def _with_practice_marked(
     The columns `on_board` name boxes and options, so their words mark nothing.
     """
     from cuesearch_modeling.data.tables.practice_marks import (
+        find_named_values,
         find_practice_marks,
-        named_practice_marks,
         with_practice_as_training,
     )
 
-    named = []
-    for typed in practice or []:
-        column, _, value = typed.partition("=")
-        if not column.strip() or not value.strip():
-            raise CuesearchError(f"--practice takes COLUMN=VALUE, such as block=0, and not {quoted(typed)}.")
-        named.append((_column_key(column), value.strip()))
-    if named:
-        return with_practice_as_training(tables, named_practice_marks(tables, named))
+    if named := _columns_and_values(practice, "--practice", example="block=0"):
+        return with_practice_as_training(tables, find_named_values(tables, named, "--practice"))
     ignored = [*on_board, options.condition]
     marks = find_practice_marks(tables, options.participant, board.cue_table.keys, ignored)
     return with_practice_as_training(tables, marks)

@@ -51,8 +51,10 @@ def find_practice_marks(
     return marks
 
 
-def named_practice_marks(readers: Sequence[TableReader], named: Sequence[tuple[str, str]]) -> PracticeMarks:
-    """Return the marks that `--practice` names, each as a column and a value, as the tables spell them."""
+def find_named_values(
+    readers: Sequence[TableReader], named: Sequence[tuple[str, str]], option: str
+) -> dict[str, set[str]]:
+    """Return the values that an `option` names, each with its column, as the tables spell them."""
     marks: dict[str, set[str]] = defaultdict(set)
     for column, value in named:
         texts = _distinct_texts(readers, column)
@@ -60,7 +62,7 @@ def named_practice_marks(readers: Sequence[TableReader], named: Sequence[tuple[s
         if not found:
             columns = dict.fromkeys(column for reader in readers for column in reader.table.columns)
             advice = did_you_mean(value, sorted(texts)) if texts else did_you_mean(column, columns)
-            raise CuesearchError(f"--practice: no row has {quoted(value)} in {quoted(column)}. {advice}")
+            raise CuesearchError(f"{option}: no row has {quoted(value)} in {quoted(column)}. {advice}")
         marks[column] |= found
     return marks
 

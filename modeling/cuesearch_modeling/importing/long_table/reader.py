@@ -15,6 +15,8 @@ from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, raise_problems
 from cuesearch_shared.tables.missing_codes import MissingCodes
 from cuesearch_shared.warnings import warn
 
+_FIRST_TRIAL = re.compile(r"(^|[._])1($|[._])")  # in a heading, such as 1_Q5 or task.1.player.choice
+
 
 def read_long_tables(
     readers: Sequence[TableReader],
@@ -37,6 +39,13 @@ def read_long_tables(
         )
     for reader in readers:
         reader.require_columns(columns.required)
+    if not readers[0].has_column(columns.trial[-1]) and any(
+        map(_FIRST_TRIAL.search, readers[0].table.columns)
+    ):
+        readers[0].add_problem(
+            "if each row has all trials of a person, write TRIAL for the trial's number in the names of "
+            "columns, as in --choice TRIAL_Q5, and leave out --trial"
+        )
     raise_problems(readers)
     click_reader = ClickReader(readers, board, columns, missing)
     trials_by_key = gather_trials(readers, columns)

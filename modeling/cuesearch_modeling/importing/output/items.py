@@ -209,7 +209,7 @@ def _find_item_rows(
             advice = did_you_mean(word_key(name), rows_by_name)
             message = f"{quoted(name)} is no item in {items_reader.table.path.name}. {advice}"
         else:
-            message = f"{trial} names no item"
+            message = f"{trial} names no item. If the row is no trial, select the trials with --only"
         trial.rows[0].add_problem(item_column, message)
     raise_problems(source_tables(trials))
     return [rows_by_name[word_key(name)] for name in names]
