@@ -169,6 +169,12 @@ def test_the_bar_of_verdicts_says_where_a_label_stands_for_others(page, lab, boo
     expect(page.locator(".card .verdict .label")).to_have_text("tallying or weighted additive")
     expect(page.locator("#legend")).to_contain_text("tallying or weighted additive")
 
+    # On all the items tallying can be told apart, so a second person's verdict is not ambiguous.
+    booth(port, "p2", "tally", replace(OPEN_CITIES, analysis=protocol.analysis)).play_to(100)
+    expect(page.locator(".card .verdict .label").get_by_text("tallying", exact=True)).to_be_visible()
+    expect(page.locator(".tally")).to_contain_text("n = 2")
+    expect(page.locator(".tally p")).to_contain_text("1 of these verdicts is ambiguous")
+
 
 def test_users_text_stays_text(page, lab, booth):
     port, url = lab

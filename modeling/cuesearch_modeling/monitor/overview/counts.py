@@ -55,11 +55,13 @@ class VerdictTally(Struct, frozen=True):
 
     Attributes:
         titles: the words for each verdict in `counts`.
+        ambiguous: how many people have each title that names several labels.
     """
 
     group: str
     counts: dict[str, int]
     titles: dict[str, str]
+    ambiguous: dict[str, int]
 
 
 class CountedSession(NamedTuple):
@@ -202,7 +204,8 @@ def tally_verdicts(cards: Iterable[SessionCard]) -> list[VerdictTally]:
         counts = Counter(headline.verdict for headline in headlines)
         # People's items may differ, and a verdict's longest title is the one that claims least.
         titles = {one.verdict: one.title for one in sorted(headlines, key=lambda one: len(one.title))}
-        tallies.append(VerdictTally(name, dict(counts), titles))
+        ambiguous = Counter(one.title for one in headlines if one.title != one.verdict)
+        tallies.append(VerdictTally(name, dict(counts), titles, dict(ambiguous)))
     return tallies
 
 

@@ -66,7 +66,7 @@ export function showTallies(tallies) {
 }
 
 // Returns a group's name, its size, a bar that is divided among its people's verdicts, and any that are ambiguous.
-function tallyRow({ group, counts, titles }) {
+function tallyRow({ group, counts, titles, ambiguous }) {
   const total = Object.values(counts).reduce((sum, count) => sum + count);
   const labels = [...labelColours.keys()].filter((label) => Object.hasOwn(counts, label));
   return element(
@@ -75,7 +75,7 @@ function tallyRow({ group, counts, titles }) {
     element("span.whole", {}, group),
     element("span.quiet", {}, `n = ${total}`),
     element("div", {}, ...labels.map((label) => tallySegment(label, titles[label], counts[label], total))),
-    ...labels.filter((label) => titles[label] !== label).map((label) => ambiguityNote(titles[label], counts[label])),
+    ...Object.entries(ambiguous).map(([title, count]) => ambiguityNote(title, count)),
   );
 }
 
