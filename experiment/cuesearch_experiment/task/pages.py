@@ -65,13 +65,23 @@ def block_pages(session: Session) -> list[TextPage]:
 
 
 def _cue_guide(session: Session, position: int) -> str:
-    """Return how the cues bear on the choice, if a block at this position shows only names."""
-    for slot in session.remaining_slots if session.recall else ():
-        is_at_position = session.block_positions[session.started.plan[slot].block] == position
-        if is_at_position and session.board_of(slot).reveal is Reveal.MEMORY:
-            cue_list = BoardPresenter(session).cue_list(session.new_trial(slot))
-            return fill_placeholders(session.protocol.text.cue_guide, cue_list=cue_list)
-    return ""
+    """Return how the cues bear on the choices at this position, if the study has choices from memory."""
+    protocol = session.protocol
+    if not (protocol.memory or protocol.has_screen_guide):
+        return ""
+    slots = [
+        slot
+        for slot in session.remaining_slots
+        if session.block_positions[session.started.plan[slot].block] == position
+    ]
+    from_memory = [slot for slot in slots if session.board_of(slot).reveal is Reveal.MEMORY]
+    if from_memory:
+        wording, slot = protocol.text.cue_guide, from_memory[0]
+    elif slots and protocol.has_screen_guide:
+        wording, slot = protocol.text.screen_guide, slots[0]
+    else:
+        return ""
+    return fill_placeholders(wording, cue_list=BoardPresenter(session).cue_list(session.new_trial(slot)))
 
 
 def _transition(last_block: Block | None, next_block: Block, text: Texts) -> str:

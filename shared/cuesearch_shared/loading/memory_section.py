@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cuesearch_shared import limits
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.ids import loose_key
@@ -11,7 +13,7 @@ from cuesearch_shared.loading.cue_tables.object_table import read_objects
 from cuesearch_shared.loading.picture_files import PictureFiles
 from cuesearch_shared.loading.settings_file import SettingsSection
 from cuesearch_shared.protocol.memory import Memory, MemoryObject
-from cuesearch_shared.protocol.schema import Protocol
+from cuesearch_shared.protocol.schema import Protocol, Reveal
 from cuesearch_shared.tables.cells import hyphenated_key
 
 DEFAULT_OBJECTS_FILE = "objects.csv"
@@ -64,3 +66,17 @@ def check_memory_is_used(protocols: Sequence[Protocol], section: SettingsSection
     is_loaded = all(protocol.cues for protocol in protocols)
     if section.values and is_loaded and not any(protocol.memory for protocol in protocols):
         section.add_problem(None, 'no block is done from memory. Set reveal = "memory", or remove [memory]')
+
+
+def with_screen_guides(protocols: Sequence[Protocol]) -> list[Protocol]:
+    """Return a study's conditions, with `has_screen_guide` set in those that need it.
+
+    People who choose from memory are told each cue's better value. Unless the others are told too, memory
+    is confounded with knowing what the values mean.
+    """
+    if not any(protocol.memory for protocol in protocols):
+        return list(protocols)
+    return [
+        replace(one, has_screen_guide=any(board.reveal is not Reveal.MEMORY for board in one.boards))
+        for one in protocols
+    ]

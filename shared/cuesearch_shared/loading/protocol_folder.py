@@ -14,7 +14,12 @@ from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, quoted
 from cuesearch_shared.loading.block_settings import TaskSettings, section_with_key
 from cuesearch_shared.loading.design_sections import StudyStructure, Variant, read_study_structure
-from cuesearch_shared.loading.memory_section import check_memory_is_used, objects_file, read_memory_settings
+from cuesearch_shared.loading.memory_section import (
+    check_memory_is_used,
+    objects_file,
+    read_memory_settings,
+    with_screen_guides,
+)
 from cuesearch_shared.loading.online_section import read_online
 from cuesearch_shared.loading.picture_files import PictureError, PictureFiles
 from cuesearch_shared.loading.placeholders import TextSources, with_settings_filled_in
@@ -145,6 +150,7 @@ def load_protocol(name: str | Path, *, user_strategies: Collection[Strategy] = (
     file.report_unknown_keys()
     if file.problems:
         raise InputError(*sorted(file.problems, key=lambda problem: (problem.file, problem.row or 0)))
+    protocols = with_screen_guides(protocols)
     version = fingerprint(protocols)
     return tuple(replace(protocol, version=version) for protocol in protocols)
 

@@ -575,6 +575,8 @@ class Protocol(Struct, frozen=True, kw_only=True):
         instruction_pictures: empty, or a picture's digest or "" for each page of the instructions.
         pictures: every picture's bytes. In a log this is empty, since they have separate events.
         memory: what is learned by heart, if some block is done from memory.
+        has_screen_guide: whether this condition has blocks with values on the screen, in a study that also
+            has choices from memory. A page before those blocks then names the cues' better values too.
         levels: the condition's level of each factor that varies between people.
         order: the name of one of `design.orders`, once `design_cell_protocols` has given one.
     """
@@ -600,6 +602,7 @@ class Protocol(Struct, frozen=True, kw_only=True):
     questionnaire: Annotated[tuple[QuestionnaireItem, ...], Meta(max_length=limits.MAX_QUESTIONS)] = ()
     pay: Pay | None = None
     memory: Memory | None = None
+    has_screen_guide: bool = False
 
     @property
     def has_format_3_defaults(self) -> bool:

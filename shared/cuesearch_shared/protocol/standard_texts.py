@@ -154,6 +154,7 @@ def _keys_needing_no_translation(protocol: Protocol) -> set[str]:
         ("openings_left", "no_openings_left"): any(one.max_openings for one in boards),
         ("learning_start", "recall", "learning_progress", "learning_again", "learning_end"): protocol.memory,
         ("cue_guide",): protocol.memory,
+        ("screen_guide",): protocol.has_screen_guide,
         ("test_start", "test_progress"): protocol.memory and protocol.memory.final_test,
         ("points",): has_points(protocol),
         ("cost",): has_costs(protocol),

@@ -20,6 +20,7 @@ PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
     "learning_again": ("right", "values", "needed"),
     "learning_end": ("right", "values"),
     "cue_guide": ("cue_list",),
+    "screen_guide": ("cue_list",),
     "points": ("points",),
     "cost": ("cost",),
     "money": ("amount", "currency"),
@@ -89,6 +90,8 @@ class Texts(Struct, frozen=True, kw_only=True):
         learning_start, recall, learning_progress, learning_again, learning_end: The learning of objects,
             under `[memory]`.
         cue_guide, test_start, test_progress: The page before the choices from memory, and the final test.
+        screen_guide: In a study that has choices from memory, the page before any other block. It takes the
+            place of `cue_guide`, so that everybody is told which values are the better ones.
         tick_all, number, whole_number, optional, answer_needed: The hints in the questionnaire.
         your_strategy, strategies: The page of `show_strategy`. In a section `[text.strategies]` you can
             reword what it says for each label.
@@ -134,6 +137,7 @@ class Texts(Struct, frozen=True, kw_only=True):
         "From here on you see only names, and choose from memory. These values speak for an option:\n\n"
         "{cue_list}"
     )
+    screen_guide: str = "These values speak for an option:\n\n{cue_list}"
     test_start: str = "Please recall all the values once more. This time you are not shown the right ones."
     test_progress: str = "Name {object} of {objects}"
     resumed: str = "The task will now go on from where it stopped."

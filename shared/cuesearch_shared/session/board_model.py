@@ -237,17 +237,18 @@ class BoardPresenter:
         )
 
     def cue_list(self, trial: TrialState) -> str:
-        """Return a line for each cue, with its best value and the facts that a board from memory lacks.
+        """Return a line for each cue, with its best value and the facts that participants are told of it.
 
         The cues are ranked by their validities or weights if those are stated, and else in their usual order.
         """
-        cues, text, recall = self._session.cues, self._text, self._session.recall
-        assert recall is not None
+        cues, text, memory = self._session.cues, self._text, self._protocol.memory
+        options = [option for item in self._protocol.main_items for option in item.options]
+        options += [one.values for one in memory.objects] if memory else []
         facts = [self._fact(kind, trial) for kind in _stated_facts(self._protocol, trial.board)]
         lines = {}
         for row, index in enumerate(self._screen_order):
-            cue, values = cues[index], recall.memory.answers(index)
-            best_value = cue.value_text(values[0] if cue.lower_is_better else values[-1], text)
+            cue, values = cues[index], [option[index] for option in options]
+            best_value = cue.value_text(min(values) if cue.lower_is_better else max(values), text)
             stated = ", ".join(f"{fact.heading} {fact.words[row]}" for fact in facts)
             lines[index] = f"{cue.label}: {best_value}" + (f" ({stated})" if stated else "")
         order = list(lines)

@@ -141,3 +141,24 @@ def test_the_window_takes_clicks_and_digits_and_no_widgets_overlap(study):
     assert_apart(driver.look())
     assert_apart(driver.keys("a"))
     assert len(driver.session.trials) == 1
+
+
+GUIDE = "These values speak for an option:\n\nHat: cap (Validity 80%)\nAge: 20 years (Validity 60%)"
+ON_SCREEN = '[[conditions]]\nname = "screen"\nreveal = "{}"\n[[conditions]]\nname = "memory"'
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        ON_SCREEN.format("open"),
+        ON_SCREEN.format("row"),
+        '[[blocks]]\nname = "screen"\nreveal = "open"\n[[blocks]]\nname = "memory"',
+    ],
+)
+def test_people_who_see_the_values_are_told_the_better_ones_too(study, design):
+    assert SessionDriver(study(more=design)).to_board()[-1] == GUIDE
+
+
+def test_a_session_that_began_without_that_page_does_not_get_it(study):
+    protocol = msgspec.structs.replace(study(more=ON_SCREEN.format("open")), has_screen_guide=False)
+    assert GUIDE not in SessionDriver(protocol).to_board()

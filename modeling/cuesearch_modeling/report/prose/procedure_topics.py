@@ -135,13 +135,15 @@ def _shown_beside_cues(setting: BlockInCondition) -> str:
     shown = [name for name in is_shown if is_shown[name]]
     if setting.is_from_memory:
         return _cue_guide(setting.protocol.text.cue_guide, shown)
+    on_board = "the cues were shown without validities or weights"
     if shown:
-        return f"each cue was shown with its {join_words(shown)}"
-    return "the cues were shown without validities or weights"
+        on_board = f"each cue was shown with its {join_words(shown)}"
+    guide = _cue_guide(setting.protocol.text.screen_guide, shown) if setting.protocol.has_screen_guide else ""
+    return f"{guide}, and on the board {on_board}" if guide else on_board
 
 
 def _cue_guide(wording: str, facts: Sequence[str]) -> str:
-    """Return what the page before a block from memory said of the cues, if it listed them."""
+    """Return what the page before a block said of the cues, if it listed them."""
     if "{cue_list}" not in wording:
         return ""
     return f"a page before each block stated each cue's {join_words(['better value', *facts])}"
