@@ -10,7 +10,7 @@ MARKED_IN_TABLE = "marked in the table"
 
 # Each clause follows "they" or "who".
 _CLAUSES_BY_REASON = {
-    UNFINISHED: "did not finish the session",
+    UNFINISHED: "did not finish the trials",
     MISSED_CRITERION: "did not reach the learning criterion",
     MARKED_IN_TABLE: "had a mark for exclusion in a table",
 }

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from cuesearch_modeling.data.exclusion_reasons import UNFINISHED, explain_reasons
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import is_unfinished
 from cuesearch_modeling.data.trial_gaps import notes_on_gaps
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.ids import id_warnings
@@ -39,6 +40,8 @@ def notes_on_differences(people: Sequence[Participant]) -> Iterator[str]:
         session = person.session
         if session and (session.ended is None or session.ended.ending.is_resumable):
             done = f"{len(session.trials)} of {session.planned_trials} trials"
+            if session.trials and not is_unfinished(session):
+                done = "all trials are done, but not the questions or pages after them"
             yield f"{quoted(person.id)} is unfinished: {done}."
         if not session and len(person.history) < len(person.task.items):
             yield f"{quoted(person.id)} did {len(person.history)} of {len(person.task.items)} planned trials."

@@ -9,6 +9,7 @@ from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Exclusion
 from support.commands import csv_of, invoke
 from support.reports import paper, report_of, shortened
+from support.studies.memory_study import memory_files
 
 
 def write_study(folder, write_log, stated=None):
@@ -42,10 +43,10 @@ def test_every_group_result_leaves_them_out_and_says_so(tmp_path, write_log, sou
     for frame in (levels, cuesearch.group(data, "ttb", progress=False).table, cuesearch.correspondence(data)):
         assert set(frame.filter(["people", "participants"]).iloc[:, 0]) == {2}
         assert (
-            "'soon' is excluded from group results: they did not finish the session." in frame.attrs["notes"]
+            "'soon' is excluded from group results: they did not finish the trials." in frame.attrs["notes"]
         )
         assert any("--min-trials" in note for note in frame.attrs["notes"])
-    assert "2 participants who did not finish the session" in paper(report_of(data, tmp_path))
+    assert "2 participants who did not finish the trials" in paper(report_of(data, tmp_path))
     assert len(csv_of("classify", data)) == 4
 
 
@@ -65,3 +66,22 @@ def test_another_programs_table_does_not_say_what_was_planned(tmp_path):
     assert len(study.included) == 3
     assert any("'c'" in note and "--min-trials" in note for note in study.notes)
     assert [person.id for person in cuesearch.load(tmp_path, min_trials=4).included] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("n_left", "on_the_test"),
+    [(1, "In the final test, which 1 of them finished, "), (2, "None of them finished the final test.")],
+)
+def test_the_methods_count_those_who_left_after_the_last_trial(
+    tmp_path, load, write_log, n_left, on_the_test
+):
+    (protocol,) = load(**memory_files("final_test = true"))
+    paths = [write_log(tmp_path / "logs", protocol, name, seed=seed) for seed, name in enumerate("ab")]
+    for path in paths[:n_left]:
+        lines = path.read_bytes().splitlines(keepends=True)
+        last_answer = max(index for index, line in enumerate(lines) if b'"value_recalled"' in line)
+        path.write_bytes(b"".join(lines[:last_answer]))
+    report = report_of(tmp_path / "logs", tmp_path)
+    assert f"Of those analysed, {n_left} did all trials but left before the end" in paper(report)
+    assert on_the_test in paper(report)
+    assert "'a' is unfinished: all trials are done, but not the questions" in report.text

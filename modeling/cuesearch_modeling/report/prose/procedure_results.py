@@ -25,7 +25,10 @@ def _describe_recall(sessions: Sequence[Session]) -> Iterator[str]:
     repeats = [len(learner.learning_repeats) for learner in learners if learner.has_met_criterion]
     yield _criterion_sentence("learned the objects to the criterion", repeats, len(learners))
     if shares := [test.accuracy for learner in learners if (test := learner.final_test)]:
-        yield f"In the final test, {fmean(shares):.0%} of the values were right on average."
+        who = f"which {len(shares)} of them finished, " if len(shares) < len(learners) else ""
+        yield f"In the final test, {who}{fmean(shares):.0%} of the values were right on average."
+    elif any(learner.memory.final_test for learner in learners):
+        yield "None of them finished the final test."
 
 
 def _describe_criteria(sessions: Sequence[Session]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from cuesearch_modeling.data.columns import ColumnValue, ColumnValues
 from cuesearch_modeling.data.exclusion_reasons import MISSED_CRITERION, limit_clause, reason_clause
 from cuesearch_modeling.data.logs.participants import NonParticipant
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import is_unfinished
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables.levels import level_key
 from cuesearch_modeling.report.formatting import (
@@ -80,6 +81,16 @@ def _describe_analysed(study: Study) -> Iterator[str]:
         numbers = [trial.number for person in people for trial in person.trials]
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
     yield from _describe_exclusions(study.participants)
+    if count := sum(map(_left_after_the_trials, people)):
+        yield f"Of those analysed, {count:,} did all trials but left before the end of the session."
+
+
+def _left_after_the_trials(person: Participant) -> bool:
+    """Return whether someone did all trials, and not all of the questions or tests that followed."""
+    session = person.session
+    if session is None or is_unfinished(session):
+        return False
+    return session.ended is None or session.ended.ending.is_resumable
 
 
 def _known_ages(people: Sequence[Participant]) -> list[ColumnValue]:
