@@ -16,6 +16,7 @@ from cuesearch_modeling.classify.evidence.for_task import (
 )
 from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
 from cuesearch_modeling.classify.exact_models import ExactModels
+from cuesearch_modeling.classify.filter.forward import ForwardFilter
 from cuesearch_modeling.classify.filter.occupancy import (
     Occupancy,
     answer_probabilities,
@@ -26,6 +27,7 @@ from cuesearch_modeling.classify.filter.occupancy import (
 from cuesearch_modeling.classify.summary.flags import (
     board_notes,
     order_notes,
+    unknown_order_notes,
     user_strategy_notes,
     verdict_flags,
     verdict_notes,
@@ -35,6 +37,7 @@ from cuesearch_modeling.classify.summary.quality import QualityMonitor
 from cuesearch_modeling.classify.summary.verdict import (
     SteadyUse,
     SwitchFinder,
+    family_same_as,
     part_posterior,
     strategy_posterior,
     sum_by_label,
@@ -78,7 +81,7 @@ class Classifier:
         self._guessing = SteadyUse(self.main.filter, strategies.index(GUESSING)) if has_guessing else None
         self._choice_answers = np.eye(2)[[int(not strategy.uses_cues) for strategy in strategies]]
         on_orders = [note for clicks in self._clicks.values() for note in order_notes(clicks.orders)]
-        self._notes = (*dict.fromkeys(on_orders), *board_notes(task))
+        self._notes = (*dict.fromkeys(on_orders), *board_notes(task), *unknown_order_notes(task))
         self._notes += tuple(user_strategy_notes(self.main.hypotheses, task))
         self.exact_models = ExactModels(task)
         self._curvature = CurvaturePosterior(task) if task.has_gambles else None
@@ -105,15 +108,16 @@ class Classifier:
     def classification(self) -> Classification:
         """Return the classification after the trials so far."""
         forward, hypotheses = self.main.filter, self.main.hypotheses
-        occupied = occupancy(forward)
+        occupied = self._occupancy(forward)
         choices_only = strategy = strategy_posterior(occupied, hypotheses)
         if self.choices is not self.main:
-            choices_only = strategy_posterior(occupancy(self.choices.filter), self.choices.hypotheses)
+            choices_only = strategy_posterior(self._occupancy(self.choices.filter), self.choices.hypotheses)
         search, stopping, choice = self._part_posteriors(occupied)
         now, used, surprise = None, {}, Surprise()
         if self.trials_seen:
             now = LabelPosterior.from_probabilities(sum_by_label(forward.now, hypotheses))
             used, surprise = sum_by_label(expected_shares(forward), hypotheses), self.surprises[-1]
+        switch = self._switch_finder.switch(self._trial_numbers) if self.task.is_order_known else None
         has_curvature = used.get(EXPECTED_VALUE.label, 0.0) > 0.5
         result = Classification(
             trials=self.trials,
@@ -126,7 +130,7 @@ class Classifier:
             choices_only=choices_only,
             estimates=self.exact_models.estimates(),
             log_evidence=self.exact_models.log_evidence(),
-            switch=self._switch_finder.switch(self._trial_numbers),
+            switch=switch,
             guessing_log_bayes_factor=self._guessing.log_bayes_factor() if self._guessing else 0.0,
             guessing_now=self._guessing.now() if self._guessing else 0.0,
             accuracy=self._quality.right.value,
@@ -139,7 +143,7 @@ class Classifier:
             words=self._words.get(strategy.verdict, ""),
             same_as=hypotheses.same_as.get(strategy.best, ()),
             choices_only_same_as=self.choices.hypotheses.same_as.get(choices_only.best, ()),
-            same_as_by_label=hypotheses.same_as,
+            same_as_by_label=hypotheses.same_as | family_same_as(switch, used, hypotheses),
             evidence=self._evidence_names,
             curvature=self._curvature.estimate() if self._curvature and has_curvature else None,
         )
@@ -151,6 +155,9 @@ class Classifier:
             notes = (describe_mixture(in_mixture, used, hypotheses.same_as), *notes)
         return replace(result, notes=notes + self._notes) if notes else result
 
+    def _occupancy(self, forward: ForwardFilter) -> Occupancy:
+        return occupancy(forward, is_order_known=self.task.is_order_known)
+
     def _part_posteriors(self, occupied: Occupancy) -> tuple[LabelPosterior | None, ...]:
         """Return what the clicks show of the search, the stopping and the choice, or None for nothing.
 
@@ -160,11 +167,11 @@ class Classifier:
         if not used:
             return None, None, None
         order = max(used.values(), key=lambda clicks: clicks.filter.trials).order
-        search = part_posterior(occupancy(order.filter), order.rule_names, order.answers)
+        search = part_posterior(self._occupancy(order.filter), order.rule_names, order.answers)
         stopping = None
         if unforced := [clicks for board, clicks in used.items() if board.stopping is not Stopping.FORCED]:
             clicks = max(unforced, key=lambda clicks: clicks.filter.trials)
-            on_board = occupied if clicks is self.main else occupancy(clicks.filter)
+            on_board = occupied if clicks is self.main else self._occupancy(clicks.filter)
             stopping = part_posterior(on_board, clicks.stop_names, clicks.stop_answers())
         if all(trial.choice is None for trial in self.trials_seen):
             return search, stopping, None

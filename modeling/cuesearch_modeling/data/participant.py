@@ -302,6 +302,7 @@ class Task:
         confidence_step: the distance between two neighbouring ratings.
         classifier_options: how this person is to be classified. As a task is read, they have only the
             protocol's `among`. `ClassifierSetup.apply` adds the rest.
+        is_order_known: whether the trials' numbers give their order in time, and not just a table's rows.
     """
 
     cues: CueArrays
@@ -321,6 +322,7 @@ class Task:
     is_from_memory: bool = False
     validity_changes: tuple[int, ...] = ()
     item_boards: tuple[TrialBoard, ...] = ()
+    is_order_known: bool = True
 
     def __post_init__(self) -> None:
         if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):
@@ -525,7 +527,6 @@ class Participant:
         declared: those of their further columns, and of their trials', that the protocol names.
         levels: each factor's level, where `trials` have been narrowed down to those at these levels.
         min_trials: the number of trials that was stated for counting in group results, if any was.
-        is_order_known: whether the trials' numbers give their order in time, and not just a table's rows.
         may_lack_trials: whether they come from a table from which trials may have been deleted.
     """
 
@@ -545,7 +546,6 @@ class Participant:
     min_trials: int | None = None
     training: tuple[Trial, ...] = ()
     practice: tuple[Trial, ...] = ()
-    is_order_known: bool = True
     may_lack_trials: bool = False
 
     @classmethod

@@ -174,7 +174,7 @@ class EffectsDesign:
 
     @property
     def _is_order_known(self) -> bool:
-        return all(person.is_order_known for person in self.people)
+        return all(person.task.is_order_known for person in self.people)
 
     def _in_fixed_order(self, term: Term) -> list[Variable]:
         """Return those of a term's factors whose levels stand in one order in everybody's trials.

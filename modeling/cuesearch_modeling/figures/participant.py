@@ -32,7 +32,7 @@ from cuesearch_shared.protocol.labels import DECISIVE
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.wire.classification import Classification, ParameterEstimate, StrategySwitch
 from cuesearch_shared.wire.headline import largest_first
-from cuesearch_shared.wire.label_titles import by_title
+from cuesearch_shared.wire.label_titles import SameAs, by_title, label_title
 
 MIN_PROBABILITY_DRAWN = 0.25  # a strategy that never gets this probable is in neither the band nor the lines
 PARAMETER_DESCRIPTIONS = {
@@ -51,6 +51,7 @@ _CLICK_GRADIENT = ("#1b1035", "#8672b5", "#e0d9f0")  # from a trial's first clic
 SESSION_WIDTH = 820
 _RIGHT_MARGIN = 18
 _MAX_CUE_LABEL_WIDTH = 200
+_MAX_SHARE_LABEL_WIDTH = 480
 
 
 def _cue_labels(person: Participant) -> list[str]:
@@ -102,7 +103,8 @@ def strategy_over_trials_figure(
     palette = strategy_palette(person.task.user_strategies)
     trial_probabilities = [result.now.probabilities if result.now else {} for result in history]
     band_colours = select_colours(_ever_probable_labels(trial_probabilities), palette)
-    band = _draw_trial_band(person, trial_probabilities, band_colours, width)
+    same_as = history[-1].same_as_by_label if history else {}
+    band = _draw_trial_band(person, trial_probabilities, band_colours, same_as, width)
     curves = _session_probability_curves(history)
     line_colours = select_colours(curves, palette)
     solid_styles = {label: LineStyle(colour, "none", "dot") for label, colour in line_colours.items()}
@@ -114,7 +116,6 @@ def strategy_over_trials_figure(
         band.draw_line([(x, 0), (x, band.height)], TEXT_COLOUR, dashes="6 3")
         band.draw_text(x, -7, "switch", "middle")
     band.extend_bounds([(0, -14)])  # room for that word, so that nothing moves when it appears
-    same_as = history[-1].same_as_by_label if history else {}
     if for_print:
         band_legend = draw_legend(by_title(band_colours, same_as), lines.width)
         line_legend = draw_legend(by_title(styles, same_as), lines.width)
@@ -137,6 +138,7 @@ def _draw_trial_band(
     person: Participant,
     probabilities_by_trial: Sequence[Mapping[str, float]],
     colours: Mapping[str, str],
+    same_as: SameAs,
     width: float,
 ) -> Plot:
     """Return a band that divides each trial's height among the labels in `colours`, by their probabilities.
@@ -156,7 +158,7 @@ def _draw_trial_band(
                 boxes_by_label[label].append(plot.box(trial.number - 0.5, trial.number + 0.5, bottom, top))
                 bottom = top
     for label, colour in colours.items():
-        plot.draw_boxes(boxes_by_label[label], colour, tooltip=label)
+        plot.draw_boxes(boxes_by_label[label], colour, tooltip=label_title(label, same_as))
     return plot
 
 
@@ -293,11 +295,13 @@ def trial_shares_figure(shares: Mapping[str, float], palette: Palette) -> Drawin
     ]
     plot = Plot(AxisScale(0, 1, pixels=130), row_scale(_MAX_SHARES_DRAWN, row_pixels=18))
     plot.draw_bottom_axis({0: "0%", 0.5: "50%", 1: "100%"}, "Share of trials", grid=True)
-    plot.draw_left_axis(dict(enumerate(shorten_labels(labels, max_width=175).values())))
+    plot.draw_left_axis(dict(enumerate(shorten_labels(labels, _MAX_SHARE_LABEL_WIDTH).values())))
     for row, label in enumerate(labels):
         plot.draw_boxes([plot.box(0, shares[label], row + 0.45, row - 0.45)], palette[label])
         plot.draw_text(plot.x(shares[label]) + 4, plot.y(row), f"{shares[label]:.0%}")
-    plot.extend_bounds([(-182, 0), (plot.width + 35, 0)])  # fixed margins, so that the width never changes
+    # The margin has room for every label, drawn or not, so that the width never changes.
+    label_width = min(max(map(text_width, shares), default=0), _MAX_SHARE_LABEL_WIDTH)
+    plot.extend_bounds([(-label_width - 7, 0), (plot.width + 35, 0)])
     return plot
 
 

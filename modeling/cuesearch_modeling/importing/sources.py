@@ -48,6 +48,7 @@ class SourceTrial:
         choice: the table cell that names the chosen option.
         choice_rows: the rows that hold the choice.
         number: its number in the new trials table.
+        order_unknown: whether that number only counts the rows, which may have been sorted.
         displayed: the text of the boxes that were opened.
         option_order, cue_order: those on the screen from the first position to the last. Empty if not known.
     """
@@ -59,6 +60,7 @@ class SourceTrial:
     choice_rows: list[TableRow] = field(default_factory=list)
     timed_out: bool = False
     number: int = 0
+    order_unknown: bool = False
     openings: list[SourceOpening] = field(default_factory=list)
     displayed: dict[Box, TableCell] = field(default_factory=dict)
     response_seconds: float | None = None

@@ -17,6 +17,7 @@ from cuesearch_modeling.inference.posterior import Parameter
 from cuesearch_modeling.models.fit import MixtureModel, Model, NotApplicableError
 from cuesearch_modeling.models.tools import require_rule_inputs
 from cuesearch_shared.protocol.schema import Item, Weights
+from cuesearch_shared.strategies.counted_validities import is_next_cue_settled
 from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, IndexArray
 from cuesearch_shared.strategies.rules.search import (
     AT_RANDOM,
@@ -29,9 +30,26 @@ from cuesearch_shared.strategies.rules.search import (
 ORDER_SLIP = Parameter("order_slip")
 
 
-def _decided_clicks(task: Task, trial: Trial) -> tuple[int, ...]:
-    """Return the cues in the order of the clicks. Opening the last closed one is no decision."""
-    return consulted_cues(task, trial)[: len(task.cues) - 1]
+def decided_clicks(task: Task, trial: Trial) -> tuple[int, ...]:
+    """Return the cues in the order of the clicks that all models of order take in.
+
+    Opening the last closed cue is no decision. The clicks also end where counted validities leave open which
+    cue is next.
+    """
+    clicks = consulted_cues(task, trial)[: len(task.cues) - 1]
+    for n_open in range(len(clicks)):
+        if not is_next_cue_settled(task.cues, frozenset(clicks[:n_open])):
+            return clicks[:n_open]
+    return clicks
+
+
+def require_settled_best_cue(task: Task) -> None:
+    """Raise `NotApplicableError` if counted validities leave no `decided_clicks`."""
+    if not is_next_cue_settled(task.cues):
+        raise NotApplicableError(
+            "the validities were counted, and from too few items to settle which cue is the best. Give them "
+            "in the table of cues"
+        )
 
 
 class FixedOrder(Model):
@@ -42,6 +60,7 @@ class FixedOrder(Model):
 
     def __init__(self, task: Task, rule: OrderRule) -> None:
         require_rule_inputs(task, rule)
+        require_settled_best_cue(task)
         if rule is BY_SCREEN and task.screen_order is None:
             raise NotApplicableError("the order of the rows on the screen is not known")
         self._task = task
@@ -58,7 +77,7 @@ class FixedOrder(Model):
         n_cues = len(self._task.cues)
         return [
             (by_rule[n_open][cue], 1 / (n_cues - n_open))
-            for n_open, cue in enumerate(_decided_clicks(self._task, trial))
+            for n_open, cue in enumerate(decided_clicks(self._task, trial))
         ]
 
     def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
@@ -115,6 +134,7 @@ class WeightedOrder(MixtureModel):
 
     def __init__(self, task: Task) -> None:
         require_rule_inputs(task, BY_VALIDITY)
+        require_settled_best_cue(task)
         if task.cues.shared:
             raise NotApplicableError("it has no rule for reading the boxes of probabilities")
         self._task = task
@@ -125,7 +145,7 @@ class WeightedOrder(MixtureModel):
 
     def observations(self, trial: Trial) -> Sequence[Observation]:
         cues = self._task.cues
-        clicks = _decided_clicks(self._task, trial)
+        clicks = decided_clicks(self._task, trial)
         if not clicks:
             return ()
         return (_click_polynomials(cues, trial_weights(cues, trial.item), clicks),)

@@ -23,11 +23,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.data.searches import consulted_cues
 from cuesearch_modeling.inference.posterior import Parameter, log_sum_exp
 from cuesearch_modeling.inference.quadrature import AdaptiveQuadrature, GridPosterior, ParameterGrid
 from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy_parameter, probability_with_errors
-from cuesearch_modeling.models.order import ORDER_SLIP
+from cuesearch_modeling.models.order import ORDER_SLIP, decided_clicks, require_settled_best_cue
 from cuesearch_modeling.models.tools import surviving_options
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
@@ -238,13 +237,14 @@ class PersonalSearchOrder(PersonalOrderFit):
     _UNSETTLED = 1
 
     def __init__(self, task: Task) -> None:
+        require_settled_best_cue(task)
         super().__init__(task, ORDER_SLIP, n_states=2, n_kinds=len(task.cues) - 1)
 
     def _add_trial(self, trial: Trial) -> None:
-        """Count a state machine for each click. Opening the last closed cue is no decision, and has none."""
-        n_cues, searched = len(self._cues), consulted_cues(self._task, trial)
+        """Count a state machine for each of the `decided_clicks`."""
+        n_cues, searched = len(self._cues), decided_clicks(self._task, trial)
         from_settled = [_SETTLED] * n_cues
-        for n_open, clicked in enumerate(searched[: n_cues - 1]):
+        for n_open, clicked in enumerate(searched):
             # The rank of a cue that was open does not matter. Of the closed ones, the first decides.
             open_cues = searched[:n_open]
             from_unsettled = [self._UNSETTLED if cue in open_cues else _SETTLED for cue in range(n_cues)]

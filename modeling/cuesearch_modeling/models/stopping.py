@@ -39,9 +39,12 @@ class _ChoiceProbabilities(NamedTuple):
 
 
 def _choice_probabilities(task: Task, trial: Trial, search: CueSearch) -> _ChoiceProbabilities:
-    """Return the probabilities of the choice that was made. After a timeout they are all 1."""
+    """Return the probabilities of the choice that was made.
+
+    They are all 1 after a timeout, and where counted validities leave open what the strategies predict.
+    """
     choice = trial.choice_index
-    if choice is None:
+    if choice is None or task.is_unsettled(trial):
         return _ChoiceProbabilities(1.0, 1.0, 1.0)
     return _ChoiceProbabilities(
         _equal_share(sum(search.by_first_reason)) if search.by_first_reason[choice] else 0.0,

@@ -6,6 +6,8 @@ from typing import Any
 
 from cuesearch_shared.wire.classification import ParameterEstimate
 
+# What a reader is told of the trials that timed out, and of those that a table lacks.
+UNANSWERED_TRIALS = "the trials without a recorded choice"
 _LEAST_RANGE = 0.01  # both ends of a narrower one would be printed as the same number
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant, Task
@@ -62,7 +62,10 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
     rows = []
     for person, classified in zip(people, classified_people, strict=True):
         payne_index = mean_payne_index(person.trials)
-        columns = _classification_columns(person, checked.results[person])
+        result = checked.results[person]
+        if not person.task.is_order_known:  # the last row need not be the latest trial
+            result = replace(result, now=None)
+        columns = _classification_columns(person, result)
         rows.append(
             {
                 **identity_columns(person),

@@ -35,7 +35,8 @@ from cuesearch_shared.notes import explanation, omission
 from cuesearch_shared.protocol.schema import OPTIONS, Stopping
 from cuesearch_shared.strategies.argmax import argmax_shares
 from cuesearch_shared.strategies.built_in import STRATEGIES, WEIGHTED_ADDITIVE
-from cuesearch_shared.strategies.cue_arrays import Array
+from cuesearch_shared.strategies.counted_validities import is_next_cue_settled
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays
 
 MEASURES = ("accuracy", "choice", "search", "stop")
 _COLUMNS = (*MEASURES, "choice_ahead", "search_ahead", "stop_ahead")
@@ -88,7 +89,7 @@ def _scores_by_model(
         for trial in person.trials
         if trial.choice is not None
         and n_discriminating[task.item_index(trial.item)]
-        and not task.is_forced_apart(trial)
+        and task.can_fit_choice(trial)
     ]
     if any(map(task.is_forced_apart, person.trials)):
         notes.append(omission("Blocks with forced stopping are left out, since other blocks allow more."))
@@ -134,7 +135,8 @@ def _scores_by_model(
 def _trial_matches(task: Task, trial: Trial) -> Array:
     """Return each strategy's probability of matching the trial on each of `MEASURES`.
 
-    The shape is (measure, strategy). A measure is NaN if the data do not have the thing to be matched.
+    The shape is (measure, strategy). A measure is NaN if the data do not have the thing to be matched, or
+    if counted validities leave open where take-the-best would end.
     """
     item, forced = trial.item, task.stopping is Stopping.FORCED
     by_weighted_sum = tuple(choice_probabilities(WEIGHTED_ADDITIVE, task, trial))
@@ -152,7 +154,14 @@ def _trial_matches(task: Task, trial: Trial) -> Array:
     # Under forced stopping, how many cues were opened was not the person's to decide.
     if not forced and n_searched is not None and n_searched <= len(task.cues):
         stop = outcomes.depth[:, n_searched]
+    if not _is_search_settled(task.cues, int(outcomes.depth[TTB_BY_VALIDITY].nonzero()[0].max())):
+        search = stop = np.full(len(outcomes.choice), np.nan)
     return np.array([accuracy, outcomes.choice[:, trial.choice_index], search, stop])
+
+
+def _is_search_settled(cues: CueArrays, depth: int) -> bool:
+    """Return whether it is settled which cues a search by validity opens, down to this depth."""
+    return all(is_next_cue_settled(cues, frozenset(cues.by_validity[:n_open])) for n_open in range(depth))
 
 
 def _chance_matches(task: Task, trials: Sequence[Trial]) -> Array:

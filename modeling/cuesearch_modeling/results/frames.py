@@ -13,6 +13,7 @@ from cuesearch_modeling.results.bounded_estimate import is_range, quoted_values
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.notes import Note, NoteKind, explanation, note_kind, omission
 from cuesearch_shared.protocol.schema import Weights
+from cuesearch_shared.strategies.counted_validities import is_ranking_unsettled
 from cuesearch_shared.strategies.task_info import Validities
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.wire.classification import ParameterEstimate
@@ -95,7 +96,7 @@ def weights_note(study: Study, *, in_classifier: bool = False) -> str:
 
 
 def model_notes(study: Study) -> list[str]:
-    """Return the notes on the weights of the fitted models, and on choices that they leave out."""
+    """Return the notes on the weights of the fitted models, and on what they leave out."""
     unsettled = [person.task.is_unsettled(trial) for person in study.participants for trial in person.trials]
     notes = [weights_note(study)]
     if any(unsettled):
@@ -104,6 +105,15 @@ def model_notes(study: Study) -> list[str]:
                 f"Models of the choices leave out {sum(unsettled):,} of the {len(unsettled):,} trials. The "
                 "validities were counted, and from too few items to settle what the strategies predict "
                 "there. To use all trials, give the validities in the table of cues."
+            )
+        )
+    if any(
+        person.task.has_clicks and is_ranking_unsettled(person.task.cues) for person in study.participants
+    ):
+        notes.append(
+            omission(
+                "The counted validities do not settle the order of all cues, so clicks are compared with a "
+                "search by validity only as far as they do."
             )
         )
     return notes

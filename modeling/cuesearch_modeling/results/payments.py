@@ -321,7 +321,8 @@ def _notes_on_totals(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
         if unlisted := sum((account.owed or Decimal(0) for account in left_out), Decimal(0)):
             yield (
                 f"Of what is owed, {format_amount(unlisted)} is for online participants who were screened "
-                "out before the task or have not finished. The list of bonuses for Prolific leaves them out."
+                "out before the task or have not finished. That includes their base pay. The list of bonuses "
+                "for Prolific leaves them out, so check what the panel has paid them."
             )
 
 

@@ -14,9 +14,10 @@ from cuesearch_modeling.classify.summary.flags import verdict_flags, verdict_not
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.results.guessing_check import GUESSING_REFUTED, doubted_guessers
 from cuesearch_shared.notes import caution
-from cuesearch_shared.protocol.labels import NONE_OF_THESE
+from cuesearch_shared.protocol.labels import MIXTURE, NONE_OF_THESE
 from cuesearch_shared.strategies.built_in import GUESSING
 from cuesearch_shared.wire.classification import Classification, LabelPosterior
+from cuesearch_shared.wire.label_titles import quoted_title
 
 
 class CheckedClassifications(NamedTuple):
@@ -67,6 +68,9 @@ def _without_guessing(result: Classification, task: Task) -> Classification:
     outdated_flags, outdated_notes = dict(verdict_flags(result)), set(verdict_notes(result, task))
     flags = {name: words for name, words in result.flags.items() if name not in outdated_flags}
     notes = [note for note in result.notes if note not in outdated_notes]
+    if result.strategy.verdict == MIXTURE:  # whose first note names the parts
+        as_guessing = quoted_title(GUESSING.label, result.same_as_by_label)
+        notes[0] = notes[0].replace(as_guessing, quoted_title(NONE_OF_THESE, same_as))
     return replace(
         corrected,
         flags=flags | dict(verdict_flags(corrected)),

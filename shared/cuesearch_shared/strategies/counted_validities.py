@@ -37,6 +37,15 @@ def is_ranking_unsettled(cues: CueArrays) -> bool:
     return len(_posterior_draws(cues)) > 0 and int(settled_precedence(cues).sum()) < n_pairs
 
 
+@lru_cache(maxsize=1024)
+def is_next_cue_settled(cues: CueArrays, open_cues: frozenset[int] = frozenset()) -> bool:
+    """Return whether it is settled which of the closed cues is the most valid, as it is if stated."""
+    if not is_ranking_unsettled(cues):
+        return True
+    best, *others = (cue for cue in cues.by_validity if cue not in open_cues)
+    return bool(settled_precedence(cues)[best, others].all())
+
+
 @lru_cache(maxsize=64)
 def settled_precedence(cues: CueArrays) -> Mask:
     """Return whether the count settles that the first cue is more valid than the second, shape (cue, cue).

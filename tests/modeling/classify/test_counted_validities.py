@@ -8,7 +8,9 @@ import pytest
 from scipy import integrate, stats
 
 import cuesearch
-from cuesearch_shared.protocol.schema import Cue, Weights
+from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.models.order import decided_clicks
+from cuesearch_shared.protocol.schema import Cue, Item, Weights
 from cuesearch_shared.strategies.counted_validities import settled_precedence
 from cuesearch_shared.strategies.cue_arrays import CueArrays
 
@@ -91,3 +93,35 @@ def test_stated_validities_leave_nothing_open(tmp_path, are_counted):
         pd.DataFrame({"cue": list(CUES), "validity": TOLD}).to_csv(tmp_path / "cues.csv", index=False)
     [person] = cuesearch.load(tmp_path).participants
     assert all(map(person.task.can_fit_choice, person.trials)) != are_counted
+
+
+def test_a_miscounted_best_cue_is_not_taken_for_slips(tmp_path):
+    write(tmp_path, {"told": one_reason([0, 1, 2, 3])})
+    fits = cuesearch.fit(tmp_path, ["order:validity", "order:weighted", "order:own", "order:random", "ttb"])
+    assert fits["model"].tolist() == ["ttb"]
+    assert any("settle which cue is the best" in note for note in fits.attrs["notes"])
+
+
+def test_clicks_count_for_as_long_as_the_next_cue_is_settled():
+    cues = tuple(
+        Cue(name=name, label="", validity=validity, discrimination=0.5)
+        for name, validity in zip(CUES, [0.95, 0.7, 0.69, 0.5], strict=True)
+    )
+    item = Item(name="", options=((1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 0.0)))
+
+    def kept(searched, counted):
+        task = Task(CueArrays(cues, Weights.VALIDITY, counted), (item,), has_clicks=True)
+        return decided_clicks(task, Trial(1, item, "A", searched, len(searched)))
+
+    assert kept((0, 2, 1, 3), None) == (0, 2, 1)
+    assert kept((0, 2, 1, 3), (200,) * 4) == (0,)
+    assert kept((2, 0, 1, 3), (200,) * 4) == (2, 0, 1)
+
+
+def test_a_miscount_costs_no_match_and_no_accuracy(tmp_path):
+    write(tmp_path, {"weighs": weighs, "told": one_reason([0, 1, 2, 3])})
+    matches = cuesearch.correspondence(tmp_path, by_participant=True).set_index(["participant", "model"])
+    assert matches.loc[("told", "ttb"), "choice"] == 1
+    assert matches.loc[("told", "ttb"), ["search", "stop"]].isna().all()
+    fits = cuesearch.fit(tmp_path, ["stop:all", "wadd"]).query("participant == 'weighs'")
+    assert fits["gamma"].iloc[0] == pytest.approx(fits["gamma"].iloc[1], abs=0.002)

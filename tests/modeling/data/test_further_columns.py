@@ -230,7 +230,7 @@ def test_trial_numbers_that_run_on_from_person_to_person_give_each_the_same_bloc
 
 
 def test_a_level_is_classified_as_if_its_trials_were_all_there_is(tmp_path):
-    write_trials(tmp_path, "side", [f"p;{side}" for side in "abbabbabb"])
+    write_trials(tmp_path, "side;trial", [f"p;{side};{number}" for number, side in enumerate("abbabbabb", 1)])
     in_time = cuesearch.classify(tmp_path, by="block", blocks_of=3)
     alone = cuesearch.classify(cuesearch.load(tmp_path, trials="4-6"))
     pd.testing.assert_frame_equal(in_time.drop(columns="block").iloc[[1]].reset_index(drop=True), alone)

@@ -191,6 +191,12 @@ def test_no_effect_is_found_that_deleted_trials_could_have_made(tmp_path, is_wit
     assert ignoring.effects["effect_low"].item() > 0.1
 
 
+def test_ranges_for_deleted_trials_are_not_put_down_to_timeouts(tmp_path):
+    write_with_deleted_trials(tmp_path, is_within=True, is_interleaved=False)
+    words = " ".join(invoke("measures", tmp_path, "--within", "limit", "--measure", "used").stdout.split())
+    assert "Ranges cover what people might have done on the trials without a recorded choice." in words
+
+
 def write_renumbered(folder, levels_by_person, length_by_level=None):
     """Everybody is thorough on half of the trials. Under the deadline, 5 to 9 of those 10 were deleted."""
     rows = []

@@ -34,7 +34,7 @@ def test_a_deadline_within_people_has_no_effect_on_a_toolbox(tmp_path):
     assert beta.effect_least < beta.effect / 2 < beta.effect < beta.effect_most
     [sentence] = conclude_effects(result)
     assert re.search(r": \d+% to \d+% against \d+% for the median person \(effect \S+ to \S+ on", sentence)
-    assert sentence.endswith("what people might have done on the trials that timed out.")
+    assert sentence.endswith("what people might have done on the trials without a recorded choice.")
 
 
 def test_a_deadline_in_one_condition_makes_no_difference_between_conditions(tmp_path):

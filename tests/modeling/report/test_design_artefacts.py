@@ -285,7 +285,7 @@ def test_people_who_weigh_are_not_said_to_tally_where_the_items_cannot_tell(tmp_
     ]
     words = printed(write(tmp_path, rows), "--within", "cost", "--measure", "used_weighted_additive")
     assert "used_tallying_or_weighted_additive" in words
-    assert "They used tallying (adding up all cues with equal weights) or weighted additive" in words
+    assert "They used tallying (adding up all cues with equal weights), weighted additive" in words
 
 
 def with_dropouts(blocks, stops_at_first):
@@ -313,7 +313,9 @@ def test_shares_at_two_levels_say_whom_they_leave_out(tmp_path):
 def test_the_shares_beside_a_difference_are_those_of_the_same_people(tmp_path):
     rows = with_dropouts(3, lambda person, block: person % 2 == 0 or block == 3)
     words = printed(write(tmp_path, rows), "--within", "block", "--measure", "used")
-    assert re.search(r"take-the-best \([^)]*\) on (99|100)% of trials in block 3 and [01]% in", words)
+    # These items cannot tell take-the-best from the weighted order, so the sentence names both.
+    both = r"take-the-best \([^)]*\) or “one reason, weighted order” \([^)]*\)"
+    assert re.search(both + " on (99|100)% of trials in block 3 and [01]% in", words)
 
 
 def test_the_table_of_effects_claims_no_timeouts_and_no_absence_of_a_change(tmp_path):
@@ -325,6 +327,7 @@ def test_the_table_of_effects_claims_no_timeouts_and_no_absence_of_a_change(tmp_
     page = report_of(write(tmp_path, rows), tmp_path).get_text()
     assert "not stated" in page
     assert "trials that timed out" not in page
+    assert "trials without a recorded choice" not in page
 
 
 @pytest.mark.parametrize("are_stated", [False, True])

@@ -11,6 +11,7 @@ from cuesearch.cli.options import PREPARE, FormatOption, OutputFormat, ProtocolA
 from cuesearch.cli.terminal.output import progress, show
 from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.wire.label_titles import label_title
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -244,6 +245,14 @@ def _show_power(frame: "pd.DataFrame", output: OutputFormat, *, with_probits: bo
         say(f"Up to {failures} of a row's fits did not converge, and count as finding nothing.")
 
 
+def _verdict_titles(result: "Recovery", evidence: str) -> dict[str, str]:
+    """Return the title of each final verdict from this evidence that stood for other labels too."""
+    people = result.people.query("final and same_as != '' and verdict == most_probable")
+    by_verdict = people[people["evidence"] == evidence].groupby("verdict")["same_as"].agg(";".join)
+    same_as = {str(label): list(dict.fromkeys(others.split(";"))) for label, others in by_verdict.items()}
+    return {label: label_title(label, same_as) for label in same_as}
+
+
 def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
     """Print the confusion matrices and the trials needed. As CSV they are one table."""
     if output is OutputFormat.CSV:
@@ -255,6 +264,7 @@ def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
         for evidence, matrix in result.confusion.groupby("evidence", sort=False):
             # A verdict that nobody got has no column.
             called = matrix.loc[:, (matrix != 0).any()].drop(columns="evidence")
+            called = called.rename(columns=_verdict_titles(result, str(evidence)))
             words = _EVIDENCE_WORDS.get(str(evidence), str(evidence).replace(";", " and "))
             show(called, output, title=f"Final verdicts from {words}")
         title = "Proportion of the people whose verdict was right, and the trials needed"

@@ -28,13 +28,16 @@ _FIRST_GOVERNS, _SECOND_GOVERNS, _BOTH_GOVERN, _HELD_SWITCH, _N_TABLES = range(5
 type Occupancy = Array  # what has been in use on the trials so far, shape (table, first strategy, second)
 
 
-def occupancy(forward: ForwardFilter) -> Occupancy:
-    """Return the occupancy after the trials so far. Before the first, it is that expected of one trial."""
+def occupancy(forward: ForwardFilter, *, is_order_known: bool = True) -> Occupancy:
+    """Return the occupancy after the trials so far. Before the first, it is that expected of one trial.
+
+    If the order is not known, a change from row to row is no switch, and only the counts of trials matter.
+    """
     n_trials, n = forward.trials, len(forward.now)
     by_pair = np.zeros((_N_TABLES, n * n))
     if n_trials:
         needed = math.ceil(GOVERNS * n_trials - 1e-9)
-        held = math.ceil(max(HELD_TRIALS, HELD_SHARE * n_trials) - 1e-9)
+        held = math.ceil(max(HELD_TRIALS, HELD_SHARE * n_trials) - 1e-9) if is_order_known else n_trials
         _add_phases(
             by_pair, forward.hypotheses, PHASES.shares, PHASES.is_after_switch, n_trials, needed, held
         )

@@ -36,6 +36,15 @@ def board_notes(task: Task) -> Iterator[str]:
         )
 
 
+def unknown_order_notes(task: Task) -> Iterator[str]:
+    """Yield sentences on what cannot be said, if the order of the trials is not known."""
+    if not task.is_order_known:
+        yield (
+            "The table does not say in which order the trials were shown, so a switch cannot be told from a "
+            "mixture. To look for switches, number the trials in a column 'trial'."
+        )
+
+
 def user_strategy_notes(hypotheses: Hypotheses, task: Task) -> Iterator[str]:
     """Yield a sentence for each of the researcher's strategies that counts as another."""
     missing = {strategy.label for strategy in task.user_strategies} - set(hypotheses.labels)

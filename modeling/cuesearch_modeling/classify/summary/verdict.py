@@ -5,7 +5,7 @@ has two thirds of the trials; or else there is a mixture.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cuesearch_modeling.classify.filter.forward import ForwardFilter
 from cuesearch_modeling.classify.filter.occupancy import Occupancy, answer_probabilities
 from cuesearch_modeling.classify.hypotheses.labels import Hypotheses
 from cuesearch_shared.protocol.labels import MIXED, MIXTURE, SWITCHED
+from cuesearch_shared.strategies.built_in import USUAL_WEIGHTINGS, WEIGHTED_ADDITIVE
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch, SwitchSide
 
@@ -79,6 +80,23 @@ class SwitchFinder:
             before_probability=before.probability,
             after_probability=after.probability,
         )
+
+
+def family_same_as(
+    switch: StrategySwitch | None, used: Mapping[str, float], hypotheses: Hypotheses
+) -> dict[str, tuple[str, ...]]:
+    """Return, for each side that is a family, the labels outside it that its most used label stands for."""
+    if switch is None:
+        return {}
+    family_of = dict.fromkeys(USUAL_WEIGHTINGS.values(), WEIGHTED_ADDITIVE.family)
+    family_of |= {strategy.label: strategy.family for strategy in hypotheses.moved}
+    same_as = {}
+    for side in (switch.before, switch.after):
+        members = [label for label in hypotheses.labels if family_of.get(label) == side != label]
+        twins = hypotheses.same_as.get(max(members, key=used.__getitem__), ()) if members else ()
+        if outside := tuple(label for label in twins if family_of.get(label) != side):
+            same_as[side] = outside
+    return same_as
 
 
 def _most_probable_sides(names: Sequence[str], by_sides: Array) -> tuple[SwitchSide, SwitchSide]:

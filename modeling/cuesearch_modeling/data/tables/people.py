@@ -16,7 +16,7 @@ Columns:
     validities_counted: 1 if the validities in the table of cues were counted from the trials. An export
         writes this, so that they do not pass for validities that the study stated.
     order_unknown: 1 if the numbers in `trial` may not be the order in which the trials were shown. An export
-        writes this for a table that had no such numbers.
+        or an import writes this for a table that had no such numbers.
     trials_before_change: After how many trials the hidden validities changed, such as `60` or `40;80`. Do not
         count training that is left out of the analysis. Write 0 if they never changed. If you leave it empty,
         changes are looked for in the group's items.

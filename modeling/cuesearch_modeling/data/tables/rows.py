@@ -3,7 +3,8 @@
 Columns:
     participant: The participant's ID. It is required. IDs are text, so `007` and `7` are two people.
     choice: The letter of the chosen option. The column is required, and is empty for a timeout.
-    trial: The trial's number. Without this column, the trials are taken in the order of the rows.
+    trial: The trial's number. Without this column the trials are numbered by their rows, and no switch of
+        strategy is looked for.
     correct: The letter of the right option. With two options, it may instead be 1 for a right choice and 0
         for a wrong one.
     feedback: 0 if the participant was not told the right answer.

@@ -299,6 +299,7 @@ class _TrialsTableReader:
             has_confidence=any(trial.confidence is not None for trial in trials),
             confidence_step=_confidence_step(trials),
             classifier_options=ClassifierOptions(among=person.among_strategies),
+            is_order_known=self._rows[person_id][0].reader.has_column("trial") and not person.order_unknown,
             **board_fields(boards),
         )
 
@@ -329,7 +330,6 @@ class _TrialsTableReader:
             declared=self._variables.declared,
             min_trials=person.min_trials,
             locations=tuple((trial_row.row.reader.table.path, trial_row.row.number) for trial_row in rows),
-            is_order_known=rows[0].row.reader.has_column("trial") and not person.order_unknown,
             reveal=person.reveal,
             assumed=frozenset(column for column, stated in is_stated.items() if not stated),
         )

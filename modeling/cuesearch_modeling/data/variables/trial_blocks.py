@@ -18,6 +18,11 @@ def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Particip
     """Return the people with a column `block` on each trial, which counts from 1."""
     if length != int(length) or length < 1:
         raise CuesearchError(f"A block has a whole number of trials, at least 1, and not {length}.")
+    if not all(person.task.is_order_known for person in people):
+        raise CuesearchError(
+            "Blocks need the order in which the trials were shown, and this table may have been sorted. "
+            "Number the trials in a column 'trial', and delete any column 'order_unknown'."
+        )
     if any("block" in trial.columns for person in people for trial in person.history):
         warn(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
     kinds = {person.kind for person in people}

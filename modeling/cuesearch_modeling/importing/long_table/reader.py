@@ -16,6 +16,7 @@ from cuesearch_shared.tables.missing_codes import MissingCodes
 from cuesearch_shared.warnings import warn
 
 _FIRST_TRIAL = re.compile(r"(^|[._])1($|[._])")  # in a heading, such as 1_Q5 or task.1.player.choice
+_WHOLE_NUMBER = re.compile("[0-9]{1,15}")
 
 
 def read_long_tables(
@@ -108,12 +109,33 @@ def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
     trial that was not played still takes a place, unless it is only a label such as Gorilla's BEGIN TASK.
     """
     played_keys = [key for key, trial in trials.items() if trial.is_played]
-    has_numbers = all(
-        len(key.labels) == 1 and re.fullmatch("[0-9]{1,15}", key.labels[0]) for key in played_keys
-    )
+    has_numbers = all(len(key.labels) == 1 and _WHOLE_NUMBER.fullmatch(key.labels[0]) for key in played_keys)
     counts = Counter[str]()
     for key, trial in trials.items():
         if trial.is_played or trial.openings or key.labels[-1].isdecimal():
             counts[trial.participant] += 1
         if trial.is_played:
             trial.number = int(key.labels[0]) if has_numbers else counts[trial.participant]
+    if not has_numbers and not _is_in_numbered_order(played_keys):
+        for trial in trials.values():
+            trial.order_unknown = True
+        warn(
+            "The values of --trial do not say in which order the trials were shown, so no switch of strategy "
+            "will be looked for. If the rows were in that order, delete the column order_unknown in the "
+            "new table."
+        )
+
+
+def _is_in_numbered_order(keys: Sequence[TrialKey]) -> bool:
+    """Return whether whole numbers, such as a block's and a trial's, rise through each person's trials."""
+    labels_by_person = defaultdict(list)
+    for key in keys:
+        labels_by_person[key.participant].append(key.labels)
+    for labels in labels_by_person.values():
+        varying = [column for column in zip(*labels, strict=True) if len(set(column)) > 1]
+        if not all(_WHOLE_NUMBER.fullmatch(label) for column in varying for label in column):
+            return False
+        numbers = list(zip(*(map(int, column) for column in varying), strict=True))
+        if numbers != sorted(numbers):
+            return False
+    return True

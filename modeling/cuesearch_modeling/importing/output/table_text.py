@@ -64,6 +64,7 @@ def format_trial(
         "searched": ";".join(map(token, trial.openings)),
         "searched_seconds": ";".join(durations) if any(durations) else "",
         "has_clicks": "1",
+        "order_unknown": "1" if trial.order_unknown else "",
         "screen_order": ";".join(board.cue_names[cue] for cue in trial.cue_order),
         "option_order": "-".join(OPTIONS[option] for option in trial.option_order),
     }

@@ -29,6 +29,7 @@ from cuesearch_shared.wire.headline import (
     signs_of_guessing,
     strategy_headline,
 )
+from cuesearch_shared.wire.label_titles import label_title
 
 
 class NoteView(Struct, frozen=True):
@@ -56,6 +57,7 @@ class SessionCard(Struct, frozen=True, kw_only=True, omit_defaults=True):
         strategy: the verdict on the session so far.
         now: the most probable strategy of the latest trial.
         band: the labels of the trials so far.
+        titles: for each label in the band that stands for others too, the title of its set.
         answers: the verdicts on search, on stopping and from choices alone, by those names.
         switch: a decisive change of strategy.
         flags: doubts about the data, as explanations by name.
@@ -82,6 +84,7 @@ class SessionCard(Struct, frozen=True, kw_only=True, omit_defaults=True):
     strategy: Headline | None = None
     now: Headline | None = None
     band: tuple[LabelRun, ...] = ()
+    titles: dict[str, str] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     switch: StrategySwitch | None = None
     flags: dict[str, str] = field(default_factory=dict)
@@ -257,12 +260,14 @@ def add_classification(
     if result.goes_beyond_choices:
         by_choices = choices_only_headline(result)
         answers["choices alone"] = str(by_choices) if result.choices_only.decided else by_choices.verdict
+    band, same_as = label_runs(trial_labels), result.same_as_by_label
     return replace(
         card,
         accuracy=result.accuracy,
         strategy=strategy_headline(result),
         now=latest_trial_headline(result),
-        band=label_runs(trial_labels),
+        band=band,
+        titles={run.label: label_title(run.label, same_as) for run in band if run.label in same_as},
         answers=answers,
         switch=decisive_switch(result),
         flags=result.flags,

@@ -19,7 +19,7 @@ from cuesearch_modeling.report.formatting import (
 from cuesearch_modeling.report.prose.levels import at_levels, at_value, name_levels
 from cuesearch_modeling.report.prose.outcomes import Unit
 from cuesearch_modeling.report.prose.summaries import TermSummary
-from cuesearch_modeling.results.bounded_estimate import is_range, quote
+from cuesearch_modeling.results.bounded_estimate import UNANSWERED_TRIALS, is_range, quote
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 _MAX_DECIMALS = 4
@@ -113,7 +113,7 @@ def _moderators(summary: TermSummary, others: Sequence[TermSummary], comparison_
 
 def on_ranges(estimates: Iterable[ParameterEstimate]) -> str:
     """Return a space and a sentence that explains the ranges among these estimates, or "" if none is one."""
-    words = " Ranges cover what people might have done on the trials that timed out."
+    words = f" Ranges cover what people might have done on {UNANSWERED_TRIALS}."
     return words if any(map(is_range, estimates)) else ""
 
 

@@ -106,6 +106,10 @@ class ShareFinding:
         changes.sort(key=lambda effect: -abs(effect.effect.mean))
         return list(dict.fromkeys(effect.labels for effect in changes))
 
+    def labels_meant(self, labels: LabelSet) -> LabelSet:
+        """Return a set's labels, and then those whose trials its share includes."""
+        return labels + self.analysis.same_as.get(labels, ())
+
     @property
     def moderators(self) -> list[str]:
         """The names of the other variables on which this term's effect depends."""

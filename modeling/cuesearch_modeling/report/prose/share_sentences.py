@@ -187,12 +187,14 @@ def _describe_changes(finding: ShareFinding, names: StrategyNames, *, with_usage
     named[:2] = sorted(named[:2], key=lambda labels: changes_by_set[labels][-1].effect.mean < 0)
     for labels in named:
         describe = _describe_interaction if len(finding.term) > 1 else _describe_main_effect
-        yield describe(finding, changes_by_set[labels], names.mention(labels))
+        yield describe(finding, changes_by_set[labels], names.mention(finding.labels_meant(labels)))
     if others := changed[MAX_SETS_NAMED:]:
-        yield f"Their use of {join_words([plain_mention(labels) for labels in others])} changed by less."
+        strategies = [plain_mention(finding.labels_meant(labels)) for labels in others]
+        yield f"Their use of {join_words(strategies)} changed by less."
     if with_usage and most_used and most_used[0] not in changed:
+        strategy = names.mention(finding.labels_meant(most_used[0]))
         yield (
-            f"Most common was {names.mention(most_used[0])}, on {_over_levels(finding, most_used[0])} of "
+            f"Most common was {strategy}, on {_over_levels(finding, most_used[0])} of "
             "trials; any difference in that is not clear enough to count as a change."
         )
 
@@ -294,7 +296,7 @@ def _describe_usage_by_level(finding: ShareFinding, names: StrategyNames) -> str
         if not clauses:
             high += f" of trials {at_value(factor, level)}"
             low += f" {at_value(factor, reference, again=True)}"
-        clauses.append(f"{names.mention(labels)} on {high} and {low}")
+        clauses.append(f"{names.mention(finding.labels_meant(labels))} on {high} and {low}")
     first, *others = clauses
     sample = _sample(finding, finding.effects[0]) if finding.effects else ""
     words = f"{subject} used {first}{sample}." + (f" They used {', and '.join(others)}." if others else "")
@@ -322,7 +324,7 @@ def _over_levels(finding: ShareFinding, labels: LabelSet) -> str:
 def _describe_possible_change(finding: ShareFinding, effects: Sequence[ShareEffect]) -> str:
     """Return the sentence on the largest rise and fall that only uncorrected intervals show."""
     example = max(effects, key=lambda each: (each.effect.mean > 0, abs(each.effect.mean)))
-    strategy = plain_mention(example.labels)
+    strategy = plain_mention(finding.labels_meant(example.labels))
     if len(finding.term) > 1:
         claim = f"There may be an interaction in the use of {strategy}"
     else:
@@ -337,7 +339,7 @@ def _describe_possible_change(finding: ShareFinding, effects: Sequence[ShareEffe
     falls = [each for each in effects if each.contrast == example.contrast and each.effect.mean < 0]
     if len(finding.term) == 1 and example.effect.mean > 0 and falls:
         fall = min(falls, key=lambda each: each.effect.mean)
-        claim += f", and {plain_mention(fall.labels)} less ({_interval(finding, fall)})"
+        claim += f", and {plain_mention(finding.labels_meant(fall.labels))} less ({_interval(finding, fall)})"
     return (
         f"{claim}, but that is not clear enough to count as a change after the correction for the number of "
         "strategies and comparisons."

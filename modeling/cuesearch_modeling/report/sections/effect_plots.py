@@ -15,7 +15,7 @@ from cuesearch_modeling.report.formatting import format_range, join_words
 from cuesearch_modeling.report.prose.levels import format_value
 from cuesearch_modeling.report.prose.outcomes import Outcome, Unit
 from cuesearch_modeling.report.prose.summaries import LevelValues, TermSummary
-from cuesearch_modeling.results.bounded_estimate import is_range, quoted_values
+from cuesearch_modeling.results.bounded_estimate import UNANSWERED_TRIALS, is_range, quoted_values
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 
@@ -134,7 +134,7 @@ def _note_sentences(summaries: Sequence[TermSummary], plan: PlannedAnalysis) -> 
 def describe_ranges(estimates: Iterable[ParameterEstimate]) -> Iterator[str]:
     """Yield a sentence on the marks for ranges in a term's figure, if it has any."""
     if any(map(is_range, estimates)):
-        yield "A thick bar is the range that the trials that timed out leave open."
+        yield f"A thick bar is the range that {UNANSWERED_TRIALS} leave open."
 
 
 def describe_uneven_levels(term: Term, series: Iterable[Sequence[Collection[LevelValues]]]) -> Iterator[str]:

@@ -18,12 +18,12 @@ from cuesearch_modeling.report.formatting import (
 )
 from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_modeling.report.prose.share_findings import MIN_SHARE_SHOWN, ShareFinding, used_sets
-from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
+from cuesearch_modeling.results.bounded_estimate import UNANSWERED_TRIALS, estimate_in_row, quote
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 
 _TIMEOUTS_NOTE = (
-    "Intervals, and any ranges in place of an effect, cover whatever people might have done on the trials "
-    "that timed out. "
+    "Intervals, and any ranges in place of an effect, cover whatever people might have done on "
+    f"{UNANSWERED_TRIALS}. "
 )
 
 
@@ -69,7 +69,7 @@ def model_table(model: str, analyses: Sequence[AnalysisResult]) -> Iterator[Repo
             text_columns=4,
             note="Posterior means with 95% intervals, on the probit scale, or as log-ratios for the shares "
             "of three or more strategies. No interval is widened for the number of effects. A range stands "
-            "where an effect depends on what people might have done on the trials that timed out.",
+            f"where an effect depends on what people might have done on {UNANSWERED_TRIALS}.",
         )
 
 

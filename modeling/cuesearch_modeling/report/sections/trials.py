@@ -17,6 +17,7 @@ from cuesearch_modeling.report.classified_people import (
 )
 from cuesearch_modeling.report.formatting import format_probability
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
+from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.wire.headline import (
     largest_first,
     latest_trial_headline,
@@ -86,8 +87,10 @@ def _last_trial_table(results: ClassificationByPerson) -> ReportTable:
     for person, result in results.items():
         if last_trial := latest_trial_headline(result):
             shares = _describe_largest_shares(by_title(result.used, result.same_as_by_label))
-            probability = format_probability(last_trial.probability)
-            rows.append([marked_id(person), shares, last_trial.title, probability])
+            last = [last_trial.title, format_probability(last_trial.probability)]
+            rows.append(
+                [marked_id(person), shares, *(last if person.task.is_order_known else [CANNOT_TELL, ""])]
+            )
     return ReportTable(
         "The last trial, and the largest shares",
         ["Participant", "Largest shares of trials", "Last trial", "Probability"],

@@ -138,7 +138,7 @@ def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
     }
     if task.has_counted_validities:
         cells["validities_counted"] = True
-    if not person.is_order_known:
+    if not task.is_order_known:
         cells["order_unknown"] = True
     if task.learns_validities:
         cells["trials_before_change"] = ";".join(map(str, task.validity_changes)) or "0"

@@ -47,14 +47,14 @@ export function meter(share, colour = "") {
 export function progressBand(card) {
   const runs = card.band ?? [];
   if (runs.length === 0) return meter(card.progress);
-  const filled = element("span", {}, ...runs.map(bandRun));
+  const filled = element("span", {}, ...runs.map((run) => bandRun(run, card.titles)));
   filled.style.width = `${100 * card.progress}%`;
   return element("span.band", {}, filled);
 }
 
 // Returns the part of a band for consecutive trials with one label (LabelRun, in figures/bands.py).
-function bandRun([label, isLikely, trialCount]) {
-  const run = element(isLikely ? "i" : "i.doubtful", { title: label });
+function bandRun([label, isLikely, trialCount], titles = {}) {
+  const run = element(isLikely ? "i" : "i.doubtful", { title: titles[label] ?? label });
   run.dataset.label = label;
   run.style.flexGrow = trialCount;
   run.style.background = labelColours.get(label);

@@ -6,11 +6,12 @@ import { labelColours, swatch } from "../common/widgets.js";
 // Shows the colour of each label that is in any card's band or verdict.
 export function showLegend(cards) {
   const usedLabels = new Set();
-  const titles = new Map(); // of the verdicts that stand for several labels
+  const titles = new Map(); // of the labels that stand for several labels
   let hasThinRun = false;
   for (const card of cards) {
     if (card.strategy) usedLabels.add(card.strategy.verdict);
     if (card.strategy?.title !== card.strategy?.verdict) titles.set(card.strategy.verdict, card.strategy.title);
+    for (const [label, title] of Object.entries(card.titles ?? {})) titles.set(label, title);
     for (const [label, isLikely] of card.band ?? []) {
       usedLabels.add(label);
       if (!isLikely) hasThinRun = true;
