@@ -19,7 +19,9 @@ def study(tmp_path):
             rows += [f"{condition}{number},{condition},,1,0,0,0,1,1,{HABITS[habit]}"] * 12
             rows += [f"{condition}{number},{condition},,1,1,1,0,0,0,{HABITS[habit][:-1]}A"] * 12
     rows += ["tied,calm,,1,1,1,0,0,0,x,A"] * 24 + ["asleep,calm,slept,1,0,0,0,1,1,x,A"] * 24
-    (tmp_path / "trials.csv").write_text("\n".join(rows))
+    numbers = ["trial", *(index % 24 + 1 for index in range(len(rows) - 1))]
+    numbered = [f"{number},{row}" for number, row in zip(numbers, rows, strict=True)]
+    (tmp_path / "trials.csv").write_text("\n".join(numbered))
     (tmp_path / "cues.csv").write_text("cue,validity,discrimination\nx,0.9,0.5\ny,0.8,0.5\nz,0.7,0.5\n")
     return tmp_path
 

@@ -16,10 +16,16 @@ from cuesearch_modeling.effects.on_shares.label_sets import LabelSet
 from cuesearch_modeling.effects.terms import Term
 from cuesearch_modeling.effects.variables import Variable, VariableValue
 from cuesearch_modeling.report.prose.summaries import LevelValues
+from cuesearch_shared.strategies.built_in import STRATEGIES
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 type Shares = Mapping[LabelSet, ParameterEstimate]  # of the trials
 
+_IMITATORS = {
+    strategy.label
+    for strategy in STRATEGIES.values()
+    if not strategy.family and (strategy.flexible or strategy.needs_clicks)
+}
 MIN_SHARE_SHOWN = 0.05
 MAX_SETS_NAMED = 3  # in one paragraph
 LARGE_CHANGE = 0.25  # data that leave room for a change of this share of the trials cannot tell
@@ -107,8 +113,12 @@ class ShareFinding:
         return list(dict.fromkeys(effect.labels for effect in changes))
 
     def labels_meant(self, labels: LabelSet) -> LabelSet:
-        """Return a set's labels, and then those whose trials its share includes."""
-        return labels + self.analysis.same_as.get(labels, ())
+        """Return a set's labels, and then the rivals whose trials its share includes.
+
+        A loose way of stopping, such as a threshold, can imitate almost any strategy. Only a note names it.
+        """
+        twins = self.analysis.same_as.get(labels, ())
+        return labels + tuple(label for label in twins if label not in _IMITATORS)
 
     @property
     def moderators(self) -> list[str]:
