@@ -1,10 +1,11 @@
 """The labels whose shares are added up and compared as one, because the data cannot separate them.
 
-There is one rule: labels are joined where the trials of one may belong to another. That can be so for four
+There is one rule: labels are joined where the trials of one may belong to another. That can be so for five
 reasons, which rest on different evidence, so that no single test finds them all:
 
 - The labels act alike on the items. The design shows that, whatever people did.
 - A flexible label can imitate a simple one. Only the likelihood of the trials shows that.
+- A level's items make guessing look like a mixture of other labels, though like no single one.
 - Seeming guessers follow an unlisted strategy. No label predicts it, so only their agreement shows it.
 - The cues' ranking is in doubt. The labels then differ clearly, but may not mean the same at each level.
 """
@@ -28,7 +29,7 @@ from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
 from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.protocol.schema import Cue, Item
-from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES, TAKE_THE_BEST
+from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES, TAKE_THE_BEST, WEIGHTED_ADDITIVE
 
 # How common each strategy with a standard form is taken to be.
 _STANDARD_PRIORS = {strategy.label: strategy.prior for strategy in STRATEGIES.values() if strategy.family}
@@ -67,6 +68,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
         *_ranking_in_doubt(design, evidence, in_use),
         *_alike_on_items(in_use, pairs, evidence.labels),
         *_imitations(evidence, in_use),
+        *_levels_are_item_types(design, evidence, in_use),
     ]
     notes: list[str] = [caution(join.reason) for join in joins]
     set_by_label = _joined_sets(
@@ -148,6 +150,33 @@ def _imitations(evidence: TrialEvidence, in_use: Sequence[str]) -> Iterator[_Joi
                 f"These data cannot separate {quoted(label)} from {quoted(imitator)}, which can imitate it, "
                 "so they are compared together.",
             )
+
+
+def _levels_are_item_types(
+    design: EffectsDesign, evidence: TrialEvidence, in_use: Sequence[str]
+) -> Iterator[_Join]:
+    """Yield all labels in use, if the design cells sort the items by whether the main strategies conflict.
+
+    This holds for choices between two options, without clicks. Where take-the-best and the weighted sum
+    always conflict, any rate of choosing either option is a mixture of the two, and so is a guess. Where they
+    never do, the same people need other labels. So they would seem to change with the cell.
+    """
+    conflicts: dict[CellLevels, set[bool]] = defaultdict(set)
+    for person, trials in zip(design.people, evidence.trials, strict=True):
+        task = person.task
+        if task.n_options > 2 or any(task.for_trial(placed.trial).has_clicks for placed in trials):
+            return
+        by_best_cue, by_sum = task.predictions(TAKE_THE_BEST), task.predictions(WEIGHTED_ADDITIVE)
+        for placed in trials:
+            item = task.item_index(placed.trial.item)
+            conflicts[placed.cell].add(abs(by_best_cue[item][0] - by_sum[item][0]) > 1 / 2)
+    if len(in_use) > 1 and {True} in conflicts.values() and {False} in conflicts.values():
+        yield _Join(
+            in_use,
+            "Take-the-best and weighted additive conflict on every item of one level, and on none of "
+            f"another. The choices then cannot show a change between {listed(in_use)}, so they are compared "
+            "together.",
+        )
 
 
 def _unlisted_strategy(
