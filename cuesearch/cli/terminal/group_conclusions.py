@@ -1,6 +1,6 @@
 """The sentences with which `group` ends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,6 +9,7 @@ from cuesearch.cli.terminal.model_tables import split_by_data
 from cuesearch_modeling.effects.on_parameters.analysis import ModelEffects
 from cuesearch_modeling.effects.t_tests import ALPHA
 from cuesearch_modeling.groups.analysis import GroupAnalysis
+from cuesearch_modeling.groups.weights_check import has_weighted_sum
 from cuesearch_modeling.report.formatting import (
     capitalized,
     format_probability,
@@ -22,6 +23,7 @@ from cuesearch_modeling.report.prose.summaries import summarize_model
 from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_modeling.results.parameter_words import is_error_parameter
 from cuesearch_shared.protocol.labels import DECISIVE
+from cuesearch_shared.protocol.schema import Weights
 
 type _Row = dict[Any, Any]
 
@@ -33,11 +35,11 @@ def conclude_effects(analysis: ModelEffects) -> list[str]:
     summaries = [
         (model, summary)
         for (group, model), fit in analysis.fits.items()
-        if not fit.problem
+        if not fit.problem and not (group in analysis.better_weights and has_weighted_sum(model))
         for summary in summarize_model(group, analysis.designs[group], model, fit)
     ]
     comparison_count = max(count_comparisons([summary for _, summary in summaries]), 1)
-    sentences = []
+    sentences = list(_ask_for_weights(analysis.better_weights, len(analysis.designs)))
     for model, summary in summaries:
         context = [f"in {in_quotes(summary.group)}"] if len(analysis.designs) > 1 else []
         context += [f"under {model}"] if len(analysis.models) > 1 else []
@@ -51,9 +53,13 @@ def conclude_groups(analysis: GroupAnalysis) -> list[str]:
 
     A model that has no rival, and no other condition to be compared with, has its estimates instead.
     """
-    sentences, leading_models, without_rival = [], set(), []
+    refuted = analysis.better_weights
+    sentences = list(_ask_for_weights(refuted, len(analysis.groups)))
+    leading_models, without_rival = set(), []
     for data, rows in split_by_data(analysis.table):
         for condition, rivals in rows.groupby("condition", sort=False):
+            if condition in refuted and rivals["model"].map(has_weighted_sum).any():
+                continue
             where = f"in {in_quotes(str(condition))}, " if len(analysis.groups) > 1 else ""
             fitted = rivals[rivals["problem"].isna()]
             leaders, comparison = _compare_models(fitted, data)
@@ -65,11 +71,24 @@ def conclude_groups(analysis: GroupAnalysis) -> list[str]:
             if not comparison:
                 without_rival += [(where, row) for row in fitted.to_dict("records")]
     differences = analysis.differences
-    sentences += _describe_differences(analysis.table, differences[differences["model"].isin(leading_models)])
+    of_choices = differences["model"].isin([model for model in analysis.models if ":" not in model])
+    is_in_doubt = of_choices & differences[["condition", "minus"]].isin(list(refuted)).any(axis=1)
+    of_leaders = differences[differences["model"].isin(leading_models) & ~is_in_doubt]
+    sentences += _describe_differences(analysis.table, of_leaders)
     for where, row in without_rival:
         if row["model"] not in set(differences["model"]):
             sentences.append(capitalized(f"{where}{_describe_estimates(row)}."))
     return sentences or [_NO_RESULT]
+
+
+def _ask_for_weights(better: Mapping[str, Weights], group_count: int) -> Iterator[str]:
+    """Yield what stands in place of the conclusions on each group whose choices refute the weights."""
+    for group, weights in better.items():
+        where = f"in {in_quotes(group)}, " if group_count > 1 else ""
+        yield capitalized(
+            f"{where}the weighted sum has the wrong weights, so these fits cannot tell how people chose. "
+            f"Run the command again with --weights {weights.value}."
+        )
 
 
 def _compare_models(rivals: pd.DataFrame, data: str) -> tuple[list[str], str]:

@@ -44,12 +44,14 @@ from cuesearch_modeling.groups.model.parameters import reported_parameters
 from cuesearch_modeling.groups.shares import inseparable_models, people_shares
 from cuesearch_modeling.groups.timeouts import BoundedDraws, MemberTimeouts, timeout_notes
 from cuesearch_modeling.groups.trimming import LevelTrimming, trimming_moves
+from cuesearch_modeling.groups.weights_check import better_weights, has_weighted_sum, weights_cautions
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, model_notes, set_notes
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.notes import caution, explanation, omission
+from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
@@ -109,9 +111,15 @@ class GroupAnalysis:
         middle = [name for name in frame if name not in {*first, *_LAST_COLUMNS}]
         return self._with_notes(frame.reindex(columns=[*first, *middle, *_LAST_COLUMNS]), *notes)
 
+    @cached_property
+    def better_weights(self) -> dict[str, Weights]:
+        """For each condition whose choices refute the weights of the weighted sum, those that fit best."""
+        return better_weights(self.groups, self.models)
+
     def comparison_notes(self, models: Collection[str]) -> list[str]:
         """Return the cautions on how these models compare with their rivals."""
-        return [
+        on_weights = weights_cautions(self.better_weights) if any(map(has_weighted_sum, models)) else []
+        return on_weights + [
             caution(f"In {quoted(condition)}, {warning}.")
             for condition, _, warnings in self._comparisons
             for model, warning in warnings.items()

@@ -28,12 +28,14 @@ from cuesearch_modeling.groups.model.components import (
     tidy_model_names,
 )
 from cuesearch_modeling.groups.timeouts import timeout_notes
+from cuesearch_modeling.groups.weights_check import better_weights, weights_cautions
 from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, model_notes, set_notes
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.notes import caution, explanation, omission
+from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
@@ -57,6 +59,7 @@ class ModelEffects:
         designs: by condition.
         fits, not_fitted: by condition and model: the fit, or why that model does not apply there.
         notes: what belongs beside the results. Every table also has them in its `attrs`.
+        better_weights: for each condition whose choices refute the weighted sum's weights, the best ones.
     """
 
     designs: Mapping[str, EffectsDesign]
@@ -65,6 +68,7 @@ class ModelEffects:
     not_fitted: Mapping[FitKey, NotApplicableError]
     seed: int
     notes: tuple[str, ...]
+    better_weights: Mapping[str, Weights]
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -199,9 +203,10 @@ def fit_designs(
         notes.append(explanation(f"gamma is fixed at {options.gamma:g}."))
     for model in model_names:
         notes += comparison_cautions(study, [model])
-    notes += model_notes(study)
+    better = better_weights(people_by_condition, model_names)
+    notes += [*weights_cautions(better), *model_notes(study)]
     distinct_notes = tuple(dict.fromkeys(notes))
-    return ModelEffects(designs.by_group, tuple(model_names), fits, not_fitted, seed, distinct_notes)
+    return ModelEffects(designs.by_group, tuple(model_names), fits, not_fitted, seed, distinct_notes, better)
 
 
 def _notes_on_fits(
