@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from msgspec.structs import replace as with_fields
 
@@ -203,3 +205,20 @@ def test_an_undecided_verdict_names_the_two_labels_between_which_it_lies():
     for answer in named:
         assert answer.verdict == "undecided"
         assert answer.probabilities["tallying"] + answer.probabilities["weighted additive"] >= 0.9
+
+
+def test_a_threshold_that_only_the_best_cue_reaches_is_found_where_the_second_is_nearly_as_good(tmp_path):
+    rng, validities, rows = np.random.default_rng(0), np.array([0.85, 0.8, 0.76, 0.7, 0.6]), []
+    for _ in range(60):
+        a, b = rng.integers(2, size=(2, 5))
+        leads = np.cumsum((a - b) * validities)
+        last = next(iter(np.flatnonzero(np.abs(leads) >= 0.84)), 4)
+        row = {"participant": "p", "choice": "A" if leads[last] > 0 else "B"}
+        row["searched"] = ";".join(f"c{cue}" for cue in range(last + 1))
+        rows.append(
+            row | {f"a_c{cue}": a[cue] for cue in range(5)} | {f"b_c{cue}": b[cue] for cue in range(5)}
+        )
+    pd.DataFrame(rows).to_csv(tmp_path / "trials.csv", index=False)
+    cues = pd.DataFrame({"cue": [f"c{cue}" for cue in range(5)], "validity": validities})
+    cues.to_csv(tmp_path / "cues.csv", index=False)
+    assert list(cuesearch.classify(tmp_path)["strategy"]) == ["evidence threshold"]

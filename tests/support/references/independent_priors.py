@@ -165,7 +165,7 @@ class RowPriors:
         each_count = self._fitted("stop/count", {"some cues": 1})["some cues"] / (n - 2)
         count = {ind.fixed_number(k, extra[tie]): each_count * ties[tie] for k in range(2, n) for tie in ties}
 
-        levels = {f"lead {x}": (x * max(v), v) for x in (1.2, 0.3, 0.6, 0.9, 1.5, 1.9, 2.4, 3.2, math.inf)}
+        levels = {f"lead {x}": (x * max(v), v) for x in (1.2, 0.3, 0.6, 0.9, 1, 1.5, 1.9, 2.4, 3.2, math.inf)}
         levels |= {f"{votes} votes": (votes, [1] * n) for votes in (2, 3, 4)}
         ends = {
             "only at the lead": {},

@@ -27,9 +27,9 @@ from cuesearch_shared.strategies.rules.lexicographic import (
 )
 from cuesearch_shared.strategies.rules.rule import Setting, StopRule, Trait, setting_grid
 
-# The thresholds for a lead in the weighted sum, in units of the largest finite weight. A lead among many
-# options is smaller than one between two.
-_LEADS_OF_TWO = np.array([1.2, 0.3, 0.6, 0.9, 1.5, 1.9, 2.4, 3.2, np.inf])
+# The thresholds for a lead in the weighted sum, in units of the largest finite weight. At 1, the best
+# binary cue suffices by itself and no other does. A lead among many options is smaller than one between two.
+_LEADS_OF_TWO = np.array([1.2, 0.3, 0.6, 0.9, 1.0, 1.5, 1.9, 2.4, 3.2, np.inf])
 _LEADS_OF_MANY = np.array([0.5, 0.07, 0.13, 0.2, 0.3, 0.4, 0.75, 1.2, np.inf])
 # The thresholds for a lead in the summed log-odds of experienced validities.
 _LOG_ODDS_LEADS = np.array([1.0, 1.5, 2.0, 3.0])
