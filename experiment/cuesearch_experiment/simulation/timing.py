@@ -39,7 +39,7 @@ _STOPS_AT_A_FIXED_SET = (stop.NEVER, stop.AT_A_COUNT, stop.AT_A_COUNT_OF_CELLS)
 # What each choice rule that adds up cues compares, shape (moment, option).
 _SUMS: dict[Rule, Callable[[BoardStates], Array | IndexArray]] = {
     choose.BY_WEIGHTED_SUM: lambda states: states.finite_relative_sums,
-    gambles.BY_EXPECTED_UTILITY: lambda states: gambles.expected_utilities(states)[0],
+    gambles.BY_EXPECTED_UTILITY: lambda states: gambles.expected_utilities(states, np.ones(1), np.ones(1))[0],
     choose.BY_MAJORITY: lambda states: states.votes,
     choose.BY_EQUAL_WEIGHTS: lambda states: states.normalized_values.sum(axis=2),
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from cuesearch_modeling.classify.curvature import CurvaturePosterior
+from cuesearch_modeling.classify.curvature import NO_CURVATURE_NOTE, CurvaturePosterior
 from cuesearch_modeling.classify.evidence.across_boards import EvidenceAcrossBoards
 from cuesearch_modeling.classify.evidence.evidence import Evidence
 from cuesearch_modeling.classify.evidence.for_task import (
@@ -118,7 +118,10 @@ class Classifier:
             now = LabelPosterior.from_probabilities(sum_by_label(forward.now, hypotheses))
             used, surprise = sum_by_label(expected_shares(forward), hypotheses), self.surprises[-1]
         switch = self._switch_finder.switch(self._trial_numbers) if self.task.is_order_known else None
-        has_curvature = used.get(EXPECTED_VALUE.label, 0.0) > 0.5
+        curvature, curvature_notes = None, []
+        if self._curvature and used.get(EXPECTED_VALUE.label, 0.0) > 0.5:
+            curvature = self._curvature.estimate()
+            curvature_notes = [] if curvature else [NO_CURVATURE_NOTE]
         result = Classification(
             trials=self.trials,
             from_clicks=bool(self._clicks),
@@ -136,7 +139,7 @@ class Classifier:
             accuracy=self._quality.right.value,
             blind_share=self._quality.blind.value,
             flags=self._quality.flags(),
-            notes=self._notes,
+            notes=(*self._notes, *curvature_notes),
             now=now,
             used=used,
             surprise=surprise,
@@ -145,7 +148,7 @@ class Classifier:
             choices_only_same_as=self.choices.hypotheses.same_as.get(choices_only.best, ()),
             same_as_by_label=hypotheses.same_as | family_same_as(switch, used, hypotheses),
             evidence=self._evidence_names,
-            curvature=self._curvature.estimate() if self._curvature and has_curvature else None,
+            curvature=curvature,
         )
         result.flags.update(verdict_flags(result))
         notes = tuple(verdict_notes(result, self.task))
@@ -153,7 +156,7 @@ class Classifier:
             parts = mixture_parts(occupied, hypotheses.label_matrix).tolist()
             in_mixture = dict(zip(hypotheses.labels, parts, strict=True))
             notes = (describe_mixture(in_mixture, used, hypotheses.same_as), *notes)
-        return replace(result, notes=notes + self._notes) if notes else result
+        return replace(result, notes=notes + result.notes) if notes else result
 
     def _occupancy(self, forward: ForwardFilter) -> Occupancy:
         return occupancy(forward, is_order_known=self.task.is_order_known)

@@ -77,6 +77,35 @@ def test_the_interval_of_a_curvature_holds_the_true_one(tmp_path):
     assert np.corrcoef(true, people["curvature"])[0, 1] > 0.8
 
 
+def write_loss_averse_people(folder, chances):
+    """Write people with a curvature of 1, who accept or reject gambles with a gain and a loss."""
+    rng = np.random.default_rng(1)
+    rows = []
+    for loss_weight in (1.25, 3.2, 4):
+        for trial in range(1, 101):
+            gain, loss, chance = rng.integers(10, 61), rng.integers(5, 21), rng.choice(chances)
+            accepts = chance * gain - (1 - chance) * loss_weight * loss + rng.logistic() > 0
+            rows.append(
+                [f"weight-{loss_weight}", trial, gain, chance, -loss, 0, 1, 0, "A" if accepts else "B"]
+            )
+    columns = ["participant", "trial", "a_x", "a_p", "a_y", "b_x", "b_p", "b_y", "choice"]
+    pd.DataFrame(rows, columns=columns).to_csv(folder / "trials.csv", index=False)
+    (folder / "cues.csv").write_text("cue,probability_of\nx,\np,x\ny,\n", encoding="utf-8")
+
+
+def test_loss_aversion_is_not_taken_for_a_curvature(tmp_path):
+    write_loss_averse_people(tmp_path, [0.4, 0.5, 0.6])
+    people = cuesearch.classify(tmp_path)
+    assert (people["curvature_low"] < 1).all()
+    assert (people["curvature_high"] > 1).all()
+
+
+def test_even_chances_of_a_gain_and_a_loss_give_no_curvature(tmp_path):
+    write_loss_averse_people(tmp_path, [0.5])
+    assert cuesearch.classify(tmp_path)["curvature"].isna().all()
+    assert "cannot tell the curvature" in " ".join(invoke("classify", tmp_path).output.split())
+
+
 @pytest.mark.parametrize(
     ("strategy", "label", "curvature"),
     [

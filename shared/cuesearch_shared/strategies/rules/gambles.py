@@ -73,11 +73,15 @@ def _all_is_known_settings(boards: BoardStates) -> list[Setting]:
     return [(Trait("infers a probability", float(gamble_cues(boards.cues).is_stated.all())),)]
 
 
+def has_mixed_item(amounts: Array) -> bool:
+    """Return whether any item has both gains and losses. `amounts` has the shape (item, option, outcome)."""
+    return bool(((amounts.min(axis=(1, 2)) < 0) & (amounts.max(axis=(1, 2)) > 0)).any())
+
+
 def _loss_weights(boards: BoardStates) -> Array:
     """Return the weights that a loss may have. They matter only if an item has both gains and losses."""
     amounts = gamble_cues(boards.cues).amounts(boards.task_info.item_values)
-    is_mixed = (amounts.min(axis=(1, 2)) < 0) & (amounts.max(axis=(1, 2)) > 0)
-    return _LOSS_WEIGHTS if is_mixed.any() else _LOSS_WEIGHTS[:1]
+    return _LOSS_WEIGHTS if has_mixed_item(amounts) else _LOSS_WEIGHTS[:1]
 
 
 def _sure_size(amounts: Array, probabilities: Array) -> Array:
@@ -87,8 +91,10 @@ def _sure_size(amounts: Array, probabilities: Array) -> Array:
     return np.asarray(np.maximum(np.maximum(lowest, -highest), 0))
 
 
-def expected_utilities(states: BoardStates, curvatures: Array = CURVATURES) -> Array:
+def expected_utilities(states: BoardStates, curvatures: Array, loss_weights: Array) -> Array:
     """Return the expected utilities under each curvature and weight of losses, (setting, moment, option).
+
+    `loss_weights` is one row for all curvatures, or has a row for each.
 
     Utilities are measured from the amount that is sure to be gained or lost, and against the largest on the
     board. So the currency changes nothing, and a small curvature does not turn a softmax into a coin.
@@ -97,7 +103,7 @@ def expected_utilities(states: BoardStates, curvatures: Array = CURVATURES) -> A
     exponents = curvatures[:, None, None, None]
     sizes = probabilities * (np.abs(amounts) ** exponents - _sure_size(amounts, probabilities) ** exponents)
     gains = (sizes * (amounts > 0)).sum(axis=3)[:, None]  # (curvature, 1, moment, option)
-    losses = (sizes * (amounts < 0)).sum(axis=3)[:, None] * _loss_weights(states)[:, None, None]
+    losses = (sizes * (amounts < 0)).sum(axis=3)[:, None] * loss_weights[..., None, None]
     unit = _UTILITY_UNIT * (gains + losses).max(axis=3, keepdims=True) + 1e-300
     return np.asarray((gains - losses) / unit).reshape(-1, *amounts.shape[:2])
 
@@ -107,7 +113,7 @@ def with_curvature(curvature: float) -> ChoiceRule:
     curvatures = np.array([curvature])
     return ChoiceRule(
         BY_EXPECTED_UTILITY.name,
-        lambda states: argmax_shares(expected_utilities(states, curvatures)[:1].round(9)),
+        lambda states: argmax_shares(expected_utilities(states, curvatures, np.ones(1)).round(9)),
     )
 
 
@@ -128,6 +134,6 @@ BY_BEST_OUTCOME = _choice_by("best outcome", Extreme.BEST)
 WHEN_ALL_IS_KNOWN = StopRule("all", _all_is_known, _all_is_known_settings)
 BY_EXPECTED_UTILITY = ChoiceRule(
     "expected utility",
-    lambda states: softmax_by_slope(expected_utilities(states)),
+    lambda states: softmax_by_slope(expected_utilities(states, CURVATURES, _loss_weights(states))),
     _expected_utility_settings,
 )
