@@ -63,7 +63,8 @@ def group(
         parameter, difference, minus: With `--show differences`, a parameter's value in `condition` minus its
             value in the condition that `minus` names.
         term, effect, scale: With `--show effects`, what is compared, the size of the effect on the parameter,
-            and the scale of that size, which is `probit` or `log-ratio`.
+            and the scale of that size, which is `probit`. For the shares of three strategies or more it is
+            `log-ratio`, the logarithm of a ratio of shares.
         rate: With `--show levels`, the median person's value of the parameter at one level.
         effect_least, effect_most: The lowest and the highest effect, depending on what people did on the
             trials that timed out. If they are filled, report this range in place of `effect`, which supposes
@@ -71,10 +72,10 @@ def group(
             columns too.
         probability_above_0: The probability that a difference or an effect is positive and not negative. It
             is not the probability that there is an effect.
-        method: Whether the fit was integrated numerically or sampled.
-        log_evidence_error, r_hat, ess, divergences: The checks of the computation: the numerical error of
-            `log_evidence` or, for a sampled fit, the largest R-hat, the smallest effective sample size and
-            the number of divergent draws.
+        method: Whether the fit was calculated directly (by numerical integration) or sampled.
+        log_evidence_error, r_hat, ess, divergences: Technical checks, which cuesearch judges for you. They
+            are the numerical error of `log_evidence` or, for a sampled fit, the largest R-hat, the smallest
+            effective sample size and the number of divergent draws.
         problem: Why a fit has no estimates, if it failed those checks or does not apply.
 
     Example:

@@ -35,8 +35,9 @@ def fit(
     share_prior: Annotated[
         str,
         typer.Option(
-            help="The Dirichlet prior on the shares of a toolbox's strategies. Give one number for all "
-            "of them, or one for each, as in 1,4. With 1, all shares are equally likely beforehand."
+            help="What is expected beforehand of the shares of a toolbox's strategies (a Dirichlet prior). "
+            "With 1, all shares are equally likely. A smaller number expects people to keep to one strategy, "
+            "and a larger one expects an even mixture. You can give a number for each strategy, as in 1,4."
         ),
     ] = "1",
     strategies: options.StrategiesOption = None,

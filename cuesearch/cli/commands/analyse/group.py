@@ -64,8 +64,8 @@ def group(
         Literal["auto", "pymc"],
         typer.Option(
             help="How to compute the fits. With auto, a model with up to two parameters for each person "
-            "is integrated numerically, and a larger one is sampled with PyMC. With pymc, all are "
-            "sampled."
+            "is calculated directly, and a larger one is fitted by sampling, which is slower. With pymc, all "
+            "are sampled."
         ),
     ] = "auto",
     seed: options.SamplingSeedOption = 0,
@@ -74,7 +74,7 @@ def group(
         typer.Option(
             metavar="FILE.nc",
             dir_okay=False,
-            help="Save the posterior draws in this netCDF file, which ArviZ can open.",
+            help="Save the fit in this netCDF file. You need it only to examine the fit in Python.",
         ),
     ] = None,
     result: Annotated[

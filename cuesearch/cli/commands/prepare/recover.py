@@ -96,8 +96,8 @@ def recover(
     slip: Annotated[
         float | None,
         typer.Option(
-            help="How often simulated people slip: the probability, for each cue, of a random click, and "
-            "of a random decision to stop or go on.",
+            help="How often simulated people slip: the probability of a random click, and of a random "
+            "decision to stop or go on. On a cell board, it is for all of a cue's cells together.",
             show_default="0.1, and less with over 9 cues",
         ),
     ] = None,

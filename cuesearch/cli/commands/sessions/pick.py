@@ -62,9 +62,8 @@ def pick(
     say(f"For {quoted(session.participant)}, version {code} counts ({chosen.summary}). This is recorded in:")
     for recorded_in in folders:
         say(f"  {recorded_in}")
-    say(
-        "Nothing was deleted. Booths and the service pass it on through the booth window or `cuesearch send`."
-    )
+    say("Nothing was deleted.")
+    say("To tell the other computers, open the booth window or run `cuesearch send` at each booth.")
 
 
 def _list_versions(folder: Path, disputed: list["SessionVersions"], session_count: int) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_USUAL_SLIP = "0.1 for each cue, and less with over 9 cues"
+_USUAL_SLIP = "0.1, and less with over 9 cues"
 
 
 def _probability_option(help_text: str, shown_default: str) -> object:
@@ -87,13 +87,17 @@ def simulate(
     order_slip: Annotated[
         float | None,
         _probability_option(
-            "The probability that a click goes to a random cue, and not where the strategy says.", _USUAL_SLIP
+            "The probability that a click goes to a random cue, and not where the strategy says. On a cell "
+            "board, it is for all of a cue's cells together.",
+            _USUAL_SLIP,
         ),
     ] = None,
     stop_slip: Annotated[
         float | None,
         _probability_option(
-            "The probability that a decision to stop or go on is made at random.", _USUAL_SLIP
+            "The probability that a decision to stop or go on is made at random. On a cell board, it is for "
+            "all of a cue's cells together.",
+            _USUAL_SLIP,
         ),
     ] = None,
     gamma: Annotated[

@@ -13,9 +13,9 @@ Columns:
         options they are counted over pairs of options: validity over the pairs that include the right option,
         and discrimination over all pairs.
     weight: How much the cue counts in the weighted sum, for a study without validities.
-    minimum, maximum: The range by which the cue's values are scaled before they are added up. By default it
-        is the range in the items. If the items have `weight_<cue>`, cues with the same `unit` share one
-        range.
+    minimum, maximum: The cue's lowest and highest value. Before cues are added up, each value is divided by
+        this range, so that the units do not matter. By default it is the range in the items. If the items
+        have `weight_<cue>`, cues with the same `unit` share one range.
     tolerance: The largest difference between two values that does not count as discriminating.
     cutoff: The worst value that is still acceptable, for strategies such as satisficing. If you leave it
         blank, it is estimated for each person.
