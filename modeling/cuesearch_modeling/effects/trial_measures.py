@@ -58,6 +58,8 @@ type TrialRange = Callable[[Participant, Trial], Bounds | None]
 
 USED_PREFIX = "used_"  # of the measures that are the share of trials with some strategy
 OPENINGS_PREFIX = "openings_"  # of the measures that count the openings of some cue
+OPENED_FIRST_PREFIX = "opened_first_"  # of those that are the share of trials which began with some cue
+_CUE_OR_STRATEGY_PREFIXES = (USED_PREFIX, OPENINGS_PREFIX, OPENED_FIRST_PREFIX)
 _SHARE: Bounds = (0.0, 1.0)
 _NOT_NEGATIVE: Bounds = (0.0, math.inf)
 _UNBOUNDED: Bounds = (-math.inf, math.inf)
@@ -246,7 +248,7 @@ def share_measure_name(*labels: str) -> str:
 def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]:
     """Return the standard measures of which any of these people has a value, by name."""
     trials = [trial for person in people for trial in person.trials]
-    cue_keys = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
+    cue_keys = _cue_keys(people)
     measures = {
         **_SEARCH_MEASURES,
         "response_seconds": TrialMeasure(
@@ -264,6 +266,22 @@ def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]
     for cue_key in cue_keys:
         count_openings = partial(_count_openings_of_cue, cue_key)
         measures[OPENINGS_PREFIX + cue_key] = _amount(count_openings, _most_openings)
+    return {name: measure for name, measure in measures.items() if _has_values(people, measure)}
+
+
+def _cue_keys(people: Sequence[Participant]) -> list[str]:
+    """Return the `column_key` of every cue that any of these people had."""
+    return list(dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names))
+
+
+def _opened_first_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]:
+    """Return for each cue the share of trials on which it was opened first, if the data have clicks."""
+    measures = {
+        OPENED_FIRST_PREFIX + cue_key: TrialMeasure(
+            partial(_is_opened_first, cue_key), _SHARE, _OF_SEARCH, _opened_first_if_finished
+        )
+        for cue_key in _cue_keys(people)
+    }
     return {name: measure for name, measure in measures.items() if _has_values(people, measure)}
 
 
@@ -285,8 +303,8 @@ def _seconds_if_finished(person: Participant, trial: Trial) -> Bounds | None:
 def select_measures(people: Sequence[Participant], names: Sequence[str]) -> MeasureSelection:
     """Return the measures with these names or, without names, all the standard ones.
 
-    The names `used` and `openings` stand for all measures with that prefix. `COLUMN=VALUE` is the share of
-    the trials that have this value.
+    The names `used`, `openings` and `opened_first` stand for all measures with that prefix. The last are
+    given only if they are named. `COLUMN=VALUE` is the share of the trials that have this value.
 
     A table may have a column with a measure's name, but with other numbers than the measure. That raises
     `CuesearchError` if `names` asks for the measure. Without `names` it only gives a warning.
@@ -303,6 +321,7 @@ def select_measures(people: Sequence[Participant], names: Sequence[str]) -> Meas
             warn(conflict)
         return MeasureSelection(all_shares, available)
 
+    available |= _opened_first_measures(people)
     shares: list[str] = []
     measures: dict[str, TrialMeasure] = {}
     for typed in names:
@@ -332,11 +351,9 @@ def select_measures(people: Sequence[Participant], names: Sequence[str]) -> Meas
 
 
 def _stands_for(key: str, measure_name: str) -> bool:
-    """Return whether a typed name selects a measure: by its whole name, or as `used` or `openings`."""
+    """Return whether a typed name selects a measure: by its whole name, or by a prefix such as `used`."""
     prefix = f"{key}_"
-    return key == measure_name or (
-        prefix in (USED_PREFIX, OPENINGS_PREFIX) and measure_name.startswith(prefix)
-    )
+    return key == measure_name or (prefix in _CUE_OR_STRATEGY_PREFIXES and measure_name.startswith(prefix))
 
 
 def _has_values(people: Sequence[Participant], measure: TrialMeasure) -> bool:
@@ -441,8 +458,8 @@ def _count_openings(trial: Trial) -> int | None:
     return None if opened is None else len(opened)
 
 
-def _count_openings_of_cue(cue_key: str, person: Participant, trial: Trial) -> float | None:
-    """Return how often a cue was opened on a trial. `cue_key` is the `column_key` of the cue's name.
+def _openings_are_of_cue(cue_key: str, person: Participant, trial: Trial) -> list[bool] | None:
+    """Return for each opening whether it was of one cue. `cue_key` is the `column_key` of the cue's name.
 
     Returns None if the data have no clicks, or if the person's task has no such cue.
     """
@@ -450,7 +467,23 @@ def _count_openings_of_cue(cue_key: str, person: Participant, trial: Trial) -> f
     cue_keys = [column_key(name) for name in person.task.cues.names]
     if opened is None or cue_key not in cue_keys:
         return None
-    return opened.count(cue_keys.index(cue_key))
+    return [cue_keys[cue] == cue_key for cue in opened]
+
+
+def _count_openings_of_cue(cue_key: str, person: Participant, trial: Trial) -> float | None:
+    are_of_cue = _openings_are_of_cue(cue_key, person, trial)
+    return None if are_of_cue is None else sum(are_of_cue)
+
+
+def _is_opened_first(cue_key: str, person: Participant, trial: Trial) -> float | None:
+    """Return 1 if a trial began with this cue, and 0 if it began with another or nothing was opened."""
+    are_of_cue = _openings_are_of_cue(cue_key, person, trial)
+    return None if are_of_cue is None else sum(are_of_cue[:1])
+
+
+def _opened_first_if_finished(_: Participant, trial: Trial) -> Bounds | None:
+    """Return the range of a trial that timed out before anything was opened."""
+    return _SHARE if _count_openings(trial) == 0 else None
 
 
 def _count_openings_of_named_cue(column: str, person: Participant, trial: Trial) -> float | None:

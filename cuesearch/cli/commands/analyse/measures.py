@@ -57,8 +57,8 @@ def measures(
             metavar="NAME",
             help="A measure to analyse, such as depth, accuracy or used_take_the_best, or any column of "
             "numbers. COLUMN=VALUE gives the share of trials with that value. "
-            "The name used gives every strategy's share, and openings gives the openings "
-            "of every cue. Repeat the option for several.",
+            "The name used gives every strategy's share, openings gives the openings "
+            "of every cue, and opened_first how often each cue came first. Repeat the option for several.",
             show_default="all",
         ),
     ] = None,

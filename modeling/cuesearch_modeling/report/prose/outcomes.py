@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from cuesearch_modeling.effects.trial_measures import OPENINGS_PREFIX
+from cuesearch_modeling.effects.trial_measures import OPENED_FIRST_PREFIX, OPENINGS_PREFIX
 from cuesearch_modeling.report.formatting import capitalized, format_decimal
 from cuesearch_modeling.results.parameter_words import parameter_meaning, tool_label
 from cuesearch_shared.protocol.schema import Reveal
@@ -85,6 +85,9 @@ def parameter_outcome(model: str, parameter: str) -> Outcome:
 
 def named_measure_outcome(name: str) -> Outcome:
     """Return the outcome for any measure. One that has no words of its own goes by its name."""
+    if name.startswith(OPENED_FIRST_PREFIX):
+        cue = name.removeprefix(OPENED_FIRST_PREFIX)
+        return share_outcome(name, f"Opened first: {cue}", f"the share of trials that began with “{cue}”")
     known = {
         outcome.name: outcome
         for outcome in (_OPENINGS, _CUES_OPENED, _DEPTH, _OPENING_TIME, *_OTHER_MEASURES, *_PAYNE_MEASURES)
