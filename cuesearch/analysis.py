@@ -298,9 +298,9 @@ def measures(
             one standard deviation of the covariate. Its interval and `p` allow for timeouts, and for levels
             that lost unequal shares of their people.
         effect_least, effect_most: The lowest and the highest effect on a strategy's share, depending on what
-            people did on the trials that timed out. If they are filled, report this range in place of
-            `effect`, which supposes that timeouts have nothing to do with strategy. `mean` has such columns
-            too, where a level needs them.
+            people did on the trials that timed out or are missing from a table. If they are filled, report
+            this range in place of `effect`, which supposes that losing a trial has nothing to do with
+            strategy. `mean` has such columns too, where a level needs them.
         t, df, p: The test of the effect. `p` is not corrected for the number of tests. `t` and `df` are empty
             for a strategy's share, which has no t-test.
         minus: The reference level that the term subtracts.

@@ -67,9 +67,9 @@ def group(
             `log-ratio`, the logarithm of a ratio of shares.
         rate: With `--show levels`, the median person's value of the parameter at one level.
         effect_least, effect_most: The lowest and the highest effect, depending on what people did on the
-            trials that timed out. If they are filled, report this range in place of `effect`, which supposes
-            that timeouts have nothing to do with strategy. `difference`, `rate` and the parameters have such
-            columns too.
+            trials that timed out or are missing from a table. If they are filled, report this range in place
+            of `effect`, which supposes that losing a trial has nothing to do with strategy. `difference`,
+            `rate` and the parameters have such columns too.
         probability_above_0: The probability that a difference or an effect is positive and not negative. It
             is not the probability that there is an effect.
         method: Whether the fit was calculated directly (by numerical integration) or sampled.

@@ -42,12 +42,15 @@ def picture_boards():
     shutil.copytree(DOCS / "examples", Path("docs", "examples"))
     for example in blocks(DOCS / "tutorial.md", "console")[:2]:  # which copy the study and make its items
         run(example.splitlines()[0].removeprefix("$ cuesearch "))
+    run("new cafes --from cue-costs")  # as in the recipes, since a copy has the latest format
+    run("new flats --from apartments")
+    run("new risk --from gambles")
     images = {
         "german-cities": "board.png",
         "rentals": "tutorial-board.png",
-        "cue-costs": "cafes-board.png",
-        "apartments": "flats-board.png",
-        "gambles": "gambles-board.png",
+        "cafes": "cafes-board.png",
+        "flats": "flats-board.png",
+        "risk": "gambles-board.png",
     }
     for name, image in images.items():
         protocol = load_protocol(name)[0]

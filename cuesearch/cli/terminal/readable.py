@@ -35,7 +35,7 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     short["probability"] = [rounded_probability(value, 3) for value in frame["probability"]]
     if "curvature" in frame and frame["curvature"].notna().any():
         short["curvature"] = frame["curvature"]
-    if trial_column == "trial":
+    if trial_column == "trial" and frame["now_report_as"].notna().any():
         short["now"] = frame["now_report_as"]
     if (frame["evidence"] == "clicks").any():
         if not frame["most_probable"].isin(_GAMBLE_LABELS).all():  # which allow any order of search

@@ -420,6 +420,11 @@ class Task:
 
     @property
     def learns_validities(self) -> bool:
+        """Whether the validities are learned from feedback, and the trials' order shows what was learned."""
+        return self.has_validities_to_learn and self.is_order_known
+
+    @property
+    def has_validities_to_learn(self) -> bool:
         """Whether the validities are hidden, and can be learned from feedback."""
         return not self.validities_shown and self.has_feedback and self.cues.ranks_by_validity
 

@@ -9,6 +9,7 @@ from cuesearch_modeling.data.exclusion_reasons import UNFINISHED, explain_reason
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.quality_checks import is_unfinished
 from cuesearch_modeling.data.trial_gaps import notes_on_gaps
+from cuesearch_modeling.data.variables.trial_blocks import TRIAL_ORDER_ADVICE
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.ids import id_warnings
 from cuesearch_shared.notes import caution, explanation, omission
@@ -58,6 +59,11 @@ def notes_on_differences(people: Sequence[Participant]) -> Iterator[str]:
 
 def _notes_on_learning(people: Sequence[Participant]) -> Iterator[str]:
     """Yield what must be known to read the results of people who had to learn the validities."""
+    if any(one.task.has_validities_to_learn and not one.task.is_order_known for one in people):
+        yield caution(
+            "The validities were hidden, but without the order of the trials nobody's experience of them can "
+            f"be followed. So the strategies go by the study's validities. {TRIAL_ORDER_ADVICE}"
+        )
     learners = [person for person in people if person.task.learns_validities]
     if any(person.task.validity_changes for person in learners):
         [(usual, _)] = Counter(filter(None, (one.task.validity_changes for one in learners))).most_common(1)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cuesearch_modeling.importing.board_names import Box
-from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.cells import TableReader, TableRow
 
-MAX_TRIALS_NAMED = 20  # in one warning
+MAX_TRIALS_NAMED = 3  # in one warning
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,13 +115,16 @@ def source_tables(trials: Iterable[SourceTrial]) -> list[TableReader]:
 
 
 def list_trials(trials: Sequence[SourceTrial]) -> str:
-    """Return the first few trials with their files and rows, for a warning."""
+    """Return a few trials with their files and rows, for a warning. Many are counted instead."""
     names = [
         f"{trial} ({trial.reader.table.path.name}, row {trial.rows[0].number})"
         for trial in trials[:MAX_TRIALS_NAMED]
     ]
-    n_more = len(trials) - len(names)
-    return ", ".join(names) + (f" and {n_more:,} more" if n_more else "")
+    if len(names) == len(trials):
+        return ", ".join(names)
+    ids = list(dict.fromkeys(trial.participant for trial in trials))
+    whose = listed(ids) if len(ids) <= MAX_TRIALS_NAMED else f"{len(ids):,} people"
+    return f"{len(trials):,} trials of {whose}, such as {' and '.join(names[:2])}"
 
 
 def distinct_cells(rows: Sequence[TableRow], column: str) -> list[TableCell]:

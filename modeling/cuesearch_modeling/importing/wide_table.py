@@ -38,6 +38,8 @@ def stack_trials(table: Table, wide: WideColumns) -> Table:
     for pattern, key in zip(wide.patterns, keys, strict=True):
         for trial, index in _indexes_by_trial(table, pattern).items():
             indexes_by_trial[trial][key] = index
+    if not table.rows:  # nobody's trials, so that the table lacks no column
+        return replace(table, columns=dict.fromkeys([*keys, "trial"], 0) | table.columns)
     if len(table.rows) * len(indexes_by_trial) > limits.MAX_TABLE_ROWS:
         raise InputError(Problem(table.path, f"more than the limit of {limits.MAX_TABLE_ROWS:,} trials"))
     stacked = {index for indexes in indexes_by_trial.values() for index in indexes.values()}
@@ -54,7 +56,7 @@ def stack_trials(table: Table, wide: WideColumns) -> Table:
                 row |= {wide.item: str(trial), "order_unknown": "1"}
             columns = columns or {column: index for index, column in enumerate(row)}
             rows.append((row_number, list(row.values())))
-    return replace(table, columns=columns or table.columns, rows=rows)
+    return replace(table, columns=columns, rows=rows)
 
 
 def _indexes_by_trial(table: Table, pattern: str) -> dict[int, int]:

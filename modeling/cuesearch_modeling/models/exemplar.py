@@ -29,8 +29,12 @@ class Exemplar(Model):
             raise NotApplicableError("it remembers pairs, so it needs two options")
         remembered = [trial for trial in history if trial.feedback]
         if history and not remembered:
+            has_answers = any(trial.item.correct for trial in history)
+            cause = "no trial had feedback" if has_answers else "no trial has one (the column `correct`)"
+            raise NotApplicableError(f"it learns from being told the right answer, and {cause}")
+        if not task.is_order_known:
             raise NotApplicableError(
-                "it learns from feedback on the right answer, and no trial has any (the column `correct`)"
+                "it learns from earlier trials, and their order is not known (the column `trial`)"
             )
         self._task = task
         self._n_distances = len(task.cues) + 1

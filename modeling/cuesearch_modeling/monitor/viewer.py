@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -244,4 +245,5 @@ def _recorded_card(card_id: str, person: Participant) -> SessionCard:
     for result in trial_by_trial(person):
         trial_labels.append(trial_label(result))
         final = result
-    return add_classification(card, final, trial_labels)
+    card = add_classification(card, final, trial_labels)
+    return card if person.task.is_order_known else replace(card, now=None, band=())

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant, Task
@@ -37,6 +37,10 @@ from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, SwitchSide
 from cuesearch_shared.wire.headline import latest_trial_headline, same_as_note, strategy_headline
 
+REPLAY_BY_ROW_NOTE = (
+    "The order of the trials is not known, so this replay follows the table's rows. It shows how the "
+    "evidence adds up, and not what anyone did first or later."
+)
 _LAST_COLUMNS = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
 # These join any number of names or sentences, so they are "" where there is none.
 _LIST_COLUMNS = (
@@ -63,8 +67,6 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
     for person, classified in zip(people, classified_people, strict=True):
         payne_index = mean_payne_index(person.trials)
         result = checked.results[person]
-        if not person.task.is_order_known:  # the last row need not be the latest trial
-            result = replace(result, now=None)
         columns = _classification_columns(person, result)
         rows.append(
             {
@@ -91,11 +93,15 @@ def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
         for person in progress(study.participants)
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True)
     ]
-    return results_frame(rows, study, [weights_note(study, in_classifier=True)], _LAST_COLUMNS)
+    notes = (
+        [] if all(one.task.is_order_known for one in study.participants) else [caution(REPLAY_BY_ROW_NOTE)]
+    )
+    return results_frame(rows, study, [*notes, weights_note(study, in_classifier=True)], _LAST_COLUMNS)
 
 
 def _classification_columns(person: Participant, result: Classification) -> ResultRow:
-    now, switch = latest_trial_headline(result), result.switch
+    now = latest_trial_headline(result) if person.task.is_order_known else None
+    switch = result.switch
     before, after = switch.sides if switch else (None, None)
     surprises = asdict(result.surprise)
     return {

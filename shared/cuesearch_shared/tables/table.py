@@ -215,16 +215,19 @@ def _skip_qualtrics_header(rows: NumberedRows, headings: list[str]) -> NumberedR
 
     Under the columns' names it writes the questions' wording, and in a CSV file then their import IDs.
     """
-    first_rows = list(itertools.islice(rows, 2))
-    has_import_ids = [any(cell.startswith('{"ImportId":') for cell in cells) for _, cells in first_rows]
+    # Each of those two may have an empty row before it.
+    top_rows = list(itertools.islice(rows, 4))
+    filled = [(number, cells) for number, cells in top_rows if any(map(str.strip, cells))][:2]
+    header_rows = []
+    has_import_ids = [any(cell.startswith('{"ImportId":') for cell in cells) for _, cells in filled]
     if any(has_import_ids):
-        first_rows = first_rows[has_import_ids.index(True) + 1 :]
+        header_rows = filled[: has_import_ids.index(True) + 1]
     elif "responseid" in headings:
         index = headings.index("responseid")
-        is_response = [index < len(cells) and cells[index].startswith("R_") for _, cells in first_rows]
+        is_response = [index < len(cells) and cells[index].startswith("R_") for _, cells in filled]
         if is_response == [False, True]:  # the questions' wording, and then the first response
-            del first_rows[0]
-    return itertools.chain(first_rows, rows)
+            header_rows = filled[:1]
+    return itertools.chain((row for row in top_rows if row not in header_rows), rows)
 
 
 def _body_rows(

@@ -6,8 +6,11 @@ import pandas as pd
 import pytest
 
 import cuesearch
+from cuesearch_modeling.classify.classifier import trial_by_trial
+from cuesearch_modeling.monitor.participant.findings import participant_findings
 from cuesearch_shared.errors import CuesearchError
 from support.commands import invoke
+from support.reports import figures, left_out, paper, report_of
 
 VALIDITIES = {"w": 0.9, "x": 0.8, "y": 0.7, "z": 0.6}
 SIGNS = [signs for signs in itertools.product((1, 0, -1), repeat=4) if any(signs)][::2]
@@ -76,3 +79,38 @@ def test_rows_in_an_unknown_order_are_not_cut_into_blocks(tmp_path, trials):
     trials.to_csv(tmp_path / "trials.csv", index=False)
     with pytest.raises(CuesearchError, match="column 'trial'"):
         cuesearch.measures(tmp_path, blocks_of=40)
+
+
+def test_the_rows_are_no_covariate(tmp_path, trials):
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    with pytest.raises(CuesearchError, match="only count the table's rows"):
+        cuesearch.measures(tmp_path, covariates=["trial"])
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_the_replay_and_the_report_speak_of_time_only_if_the_order_is_known(tmp_path, trials, is_known):
+    trials = trials[:40].assign(trial=range(1, 41), order_unknown=int(not is_known), correct="A")
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    printed = invoke("replay", tmp_path, "--print")
+    assert ("now" in printed.stdout.strip().splitlines()[0].split()) is is_known
+    assert ("follows the table's rows" in " ".join(printed.output.split())) is not is_known
+    [person] = cuesearch.load(tmp_path).participants
+    findings = participant_findings(person, list(trial_by_trial(person)))
+    assert (findings.now is not None) is is_known
+    assert ("follows the table's rows" in " ".join(findings.notes)) is not is_known
+    report = report_of(tmp_path, tmp_path)
+    assert ("trials" in figures(report)) is is_known
+    assert ("Nobody changed strategy" in report.text) is is_known
+    assert ("The order of the trials was not known" in paper(report)) is not is_known
+    assert ("their order is not known" in left_out(report)) is not is_known
+
+
+def test_no_experience_is_counted_from_rows_in_an_unknown_order(tmp_path, trials):
+    trials = trials.assign(validities_shown=0, correct=trials["choice"])
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    study = cuesearch.load(tmp_path)
+    assert all(trial.experience is None for trial in study.participants[0].trials)
+    assert "go by the study's validities" in " ".join(study.notes)
+    trials.assign(trials_before_change=40).to_csv(tmp_path / "trials.csv", index=False)
+    with pytest.raises(CuesearchError, match="needs the trials' order"):
+        cuesearch.load(tmp_path)

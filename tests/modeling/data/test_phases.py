@@ -192,7 +192,7 @@ def test_the_report_describes_the_phases_and_compares_the_blocks(logs, tmp_path)
     assert "the trials were training, and the 6 items were shown up to 3 times, until at least 6" in text
     assert "participants had to choose at the first discriminating cue" in text
     assert "4 of 4 met the criterion of block “train”" in text
-    assert "Training trials were not analysed." in text
+    assert "The choices and clicks of the training trials were not analysed." in text
     # A row is two cells, so the openings of these blocks cannot be compared.
     assert "We compared the share of the board that was opened," in text
     assert "the time of an opening" not in text

@@ -1,5 +1,6 @@
 """Conclusions about strategy that the reference level, the order or a person's items must not decide."""
 
+import itertools
 import re
 
 import numpy as np
@@ -320,3 +321,26 @@ def test_a_conclusion_is_the_same_whichever_level_is_the_reference(tmp_path):
         assert "People's strategies differed between the conditions." in words
         assert re.search(r"(59|60)% of trials in condition “happy”|(59|60)% in condition “happy”", words)
         assert re.search(r"the number of cues opened was (higher|lower)", words)
+
+
+def test_set_size_within_people_is_refused_once_with_a_remedy_that_works(tmp_path):
+    third_option = {f"c_{cue}": 0 for cue in VALIDITIES}
+    rows = []
+    for person in "pqr":
+        pairs = zip(
+            mixed_trials(10, participant=person),
+            mixed_trials(10, participant=person, **third_option),
+            strict=True,
+        )
+        rows += [row | {"trial": number} for number, row in enumerate(itertools.chain(*pairs), start=1)]
+    write(tmp_path, rows)
+    with pytest.raises(
+        CuesearchError, match=r"3 of 3 people.*a table for each number.*--ignore-gaps"
+    ) as refusal:
+        cuesearch.load(tmp_path)
+    assert len(str(refusal.value).splitlines()) == 1
+    for part in (rows[::2], rows[1::2]):
+        write(tmp_path, part)
+        study = cuesearch.load(tmp_path, ignore_gaps=True)
+        assert [len(person.trials) for person in study.included] == [20, 20, 20]
+        assert not any("missing" in note for note in study.notes)

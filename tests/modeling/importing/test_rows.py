@@ -85,3 +85,27 @@ def test_a_heading_may_really_say_trial(importer):
     importer.save(raw="participant,trial,item,TRIAL_KEY\np,1,flats,B\n")
     rows = importer.imports("table raw.csv --items items.csv --no-clicks --choice TRIAL_KEY")
     assert cells(rows, "choice") == [("B",)]
+
+
+@pytest.mark.parametrize("line_end", ["\n\n", "\n  \n"])
+def test_empty_rows_may_stand_among_the_headers_of_qualtrics(importer, line_end):
+    importer.save(raw=SURVEY.replace("\n", line_end), items=NUMBERED_ITEMS)
+    rows = importer.imports(f"{BY_PERSON} --choice TRIAL_Q5")
+    assert cells(rows, "participant", "choice") == [("R_1", "A"), ("R_1", "B"), ("R_2", "B")]
+
+
+def test_a_file_with_headings_alone_is_not_said_to_lack_a_column(importer):
+    importer.save(raw=SURVEY.splitlines()[0], items=NUMBERED_ITEMS)
+    assert "no row belongs to a trial" in importer.refuses(f"{BY_PERSON} --choice TRIAL_Q5")
+    importer.save(raw=SCREENS.splitlines()[0])
+    assert "That column is empty." in importer.refuses(f"{BY_SCREEN} --only task=choice")
+
+
+def test_many_rounds_that_nobody_played_are_counted(importer):
+    unplayed = [f"absent,{number},,flats,," for number in range(1, 31)]
+    importer.save(raw="\n".join([SCREENS.splitlines()[0], 'p,1,,flats,"[""rent""]",1', *unplayed]))
+    importer.imports(BY_SCREEN)
+    assert (
+        "Left out, with no choice: 30 trials of 'absent', such as trial 1 of 'absent' (raw.csv, row 3) and "
+        "trial 2 of 'absent' (raw.csv, row 4). "
+    ) in " ".join(importer.said.split())

@@ -1,12 +1,14 @@
 """The Procedure paragraph says what the protocol did, and marks what the data do not record."""
 
 import pytest
+from msgspec.structs import replace
 
 import cuesearch
-from cuesearch_modeling.report.prose.procedure import procedure_paragraphs
+from cuesearch_modeling.report.prose.procedure import describe_manipulations, procedure_paragraphs
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import design_cell_protocols
 from support.reports import save
+from support.studies.memory_study import memory_files
 
 
 def procedure_of(folder, settings, cues="cue,validity\nx,0.9\ny,0.6\n"):
@@ -102,3 +104,17 @@ def test_of_a_table_nothing_is_claimed_that_it_does_not_record(tmp_path):
     known, gap = paragraph.split("[")
     assert known.endswith("2 cues. Values were hidden in boxes, each of which held one cue for all options. ")
     assert "any costs, deadlines, feedback and pay" in gap
+
+
+def test_each_condition_of_a_memory_study_is_named_once_and_has_its_page_of_better_values(load):
+    conditions = '[[conditions]]\nname = "memory"\n[[conditions]]\nname = "screen"\nreveal = "open"'
+    protocols = load(**memory_files(more=conditions))
+    memory, screen = describe_manipulations(protocols)
+    assert (memory.count("condition"), screen.count("condition")) == (1, 1)
+    assert memory.startswith("In condition “memory”: before choosing from memory")
+    assert "; the values had to be retrieved from memory" in memory
+    page = "a page before each block stated each cue's better value and validity"
+    assert f"; {page};" in memory
+    assert f"; {page}, and on the board each cue was shown with its validity;" in screen
+    _, earlier_screen = describe_manipulations([replace(one, has_screen_guide=False) for one in protocols])
+    assert "a page" not in earlier_screen

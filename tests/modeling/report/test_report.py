@@ -162,7 +162,11 @@ def test_one_person_with_choices_only_and_no_feedback(tmp_path):
         tmp_path / "trials.csv", index=False
     )
     report = report_of(tmp_path, tmp_path)
-    for reason in ("learns from feedback", "which option was right", "at least two participants"):
+    for reason in (
+        "learns from being told the right answer",
+        "which option was right",
+        "at least two participants",
+    ):
         assert reason in left_out(report)
     assert "bayes-factors-wadd" in figures(report)
     assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)

@@ -24,6 +24,7 @@ from cuesearch_modeling.data.tables.further_columns import (
 )
 from cuesearch_modeling.data.tables.panel_rows import under_pseudonyms
 from cuesearch_modeling.data.variables.levels import level_key
+from cuesearch_modeling.data.variables.lookup import long_questionnaire_advice
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.ids import lookalike_ids, loose_key, match_ids, visible_text
 from cuesearch_shared.session.events import SessionKind
@@ -120,6 +121,8 @@ def read_entries(
     A row that excludes somebody is refused where it is not clear whom it means.
     """
     refuse_misspelt_excluded(reader)
+    if advice := long_questionnaire_advice(reader.table.columns):
+        warn(advice)
     not_further = (id_column, "participant", "excluded", *ignored_columns)
     further_columns = [column for column in reader.table.columns if column not in not_further]
     reader = without_codes(

@@ -61,7 +61,10 @@ def find_named_values(
         found = {text for text in texts if word_key(text) == word_key(value)}
         if not found:
             columns = dict.fromkeys(column for reader in readers for column in reader.table.columns)
-            advice = did_you_mean(value, sorted(texts)) if texts else did_you_mean(column, columns)
+            if column not in columns:
+                advice = did_you_mean(column, columns)
+            else:
+                advice = did_you_mean(value, sorted(texts)) if texts else "That column is empty."
             raise CuesearchError(f"{option}: no row has {quoted(value)} in {quoted(column)}. {advice}")
         marks[column] |= found
     return marks

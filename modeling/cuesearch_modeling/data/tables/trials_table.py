@@ -58,7 +58,10 @@ from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.ids import match_ids
 from cuesearch_shared.loading.cue_tables.cue_table import UNUSED_NUMBERS, CueTable, read_cue_sets
-from cuesearch_shared.loading.cue_tables.item_columns import require_same_shape
+from cuesearch_shared.loading.cue_tables.item_columns import (
+    require_all_or_no_weights,
+    require_same_option_count,
+)
 from cuesearch_shared.loading.cue_tables.probabilities import warn_of_weights_that_do_not_add_up
 from cuesearch_shared.protocol.schema import Item, Reveal, Stopping, Weights, default_weights
 from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
@@ -77,11 +80,13 @@ class TableParticipant(Participant):
         reveal: what the table's column `reveal` says, if anything.
         assumed: those of the columns `feedback` and `validities_shown` that the table does not fill for
             this person, so that the analyses go by a default.
+        has_counted_discrimination: whether the discrimination rates were counted from the table's trials.
     """
 
     locations: tuple[tuple[Path, int], ...] = ()
     reveal: Reveal | None = None
     assumed: frozenset[str] = frozenset()
+    has_counted_discrimination: bool = False
 
 
 class _UnplayedItem(NamedTuple):
@@ -148,6 +153,11 @@ class _TrialsTableReader:
                 rows = [TrialRow(one.row, replace(one.trial, board=board)) for one in rows]
             task = self._build_task(person_id, cues[person_id], [one.trial for one in rows], to_come)
             _refuse_impossible_searches(task, rows)
+            if self._people[person_id].trials_before_change and not task.is_order_known:
+                message = "a change of validities needs the trials' order. Give it in a column 'trial'"
+                raise InputError(
+                    Problem(rows[0].row.reader.table.path, message, column="trials_before_change")
+                )
             participants.append(self._build_participant(person_id, task, rows))
         raise_problems(self._readers)
         return self._with_validity_changes(participants)
@@ -213,8 +223,9 @@ class _TrialsTableReader:
             person_id: self._cue_tables[person.cue_set] for person_id, person in self._people.items()
         }
         trials |= migrate_cell_boards(self._path, trials, cue_tables)
+        _refuse_mixed_option_counts(trials, cue_tables)
         for person_id, rows in trials.items():
-            require_same_shape([trial_row.row for trial_row in rows], _items_of(rows), cue_tables[person_id])
+            require_all_or_no_weights([one.row for one in rows], _items_of(rows), cue_tables[person_id])
         if not is_exported(self._path):  # an export's times were measured, or checked when it was made
             refuse_doubtful_times(trials, codes)
         raise_problems(self._readers)
@@ -332,6 +343,7 @@ class _TrialsTableReader:
             locations=tuple((trial_row.row.reader.table.path, trial_row.row.number) for trial_row in rows),
             reveal=person.reveal,
             assumed=frozenset(column for column, stated in is_stated.items() if not stated),
+            has_counted_discrimination="discrimination" in self._cue_tables[person.cue_set].stated[0].blank,
         )
 
 
@@ -348,6 +360,26 @@ def _with_experience(task: Task, trials: Sequence[Trial]) -> tuple[Trial, ...]:
 
 def _items_of(rows: Sequence[TrialRow]) -> list[Item]:
     return [trial_row.trial.item for trial_row in rows]
+
+
+def _refuse_mixed_option_counts(
+    trials: Mapping[str, Sequence[TrialRow]], cue_tables: Mapping[str, CueTable]
+) -> None:
+    """Add one problem for all the people whose trials differ in their number of options."""
+    ids = [
+        person_id
+        for person_id, rows in trials.items()
+        if len({len(item.options) for item in _items_of(rows)}) > 1
+    ]
+    if not ids:
+        return
+    advice = (
+        f"Here it does for {len(ids):,} of {len(trials):,} people. If you varied it on purpose, make a table "
+        "for each number of options, and analyse each with --ignore-gaps. In an import, select the trials "
+        "with --only"
+    )
+    rows = trials[ids[0]]
+    require_same_option_count([one.row for one in rows], _items_of(rows), cue_tables[ids[0]], advice)
 
 
 def _rows_by_person(readers: Sequence[TableReader]) -> RowsByPerson:

@@ -1,7 +1,7 @@
 """From a name, such as `block` or `age`, to a factor or a covariate. Every analysis resolves names here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,6 +11,7 @@ from cuesearch_modeling.data.columns import CONDITION, ColumnRole, ColumnValue
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE, first_difference
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables.levels import level_key, ordered_levels
+from cuesearch_modeling.data.variables.trial_blocks import TRIAL_ORDER_ADVICE
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, closest_match, did_you_mean, listed, quoted
 from cuesearch_shared.ids import loose_key
@@ -27,6 +28,12 @@ _ADVICE_BY_NAME = {
         ("strategy", "verdict", "verdicts"), "--between verdict compares people by their verdicts."
     ),
 }
+_LONG_QUESTIONNAIRE_COLUMNS = {"question_key", "response"}
+_LONG_QUESTIONNAIRE_ADVICE = (
+    "The table of participants has a row for each answer ('Question Key' and 'Response'), so its questions "
+    "cannot be named. Download the questionnaire from Gorilla again in short form, which has a row for each "
+    "person and a column for each question."
+)
 _ALWAYS_FACTORS = ("condition", "item", FIRST_DIFFERENCE)
 
 
@@ -184,8 +191,14 @@ def unknown_name_message(name: str, known: Sequence[str]) -> str:
     if closest_match(column_key(name), known) is not None:
         sentences.append(did_you_mean(column_key(name), known))
     sentences.append(f"These can be named: {', '.join(known)}.")
-    sentences.append(_ADVICE_BY_NAME.get(column_key(name), "--participants FILE adds more."))
+    usual_advice = long_questionnaire_advice(known) or "--participants FILE adds more."
+    sentences.append(_ADVICE_BY_NAME.get(column_key(name), usual_advice))
     return " ".join(sentences)
+
+
+def long_questionnaire_advice(columns: Collection[str]) -> str:
+    """Return what to do if these columns are those of Gorilla's long questionnaire file, and otherwise ""."""
+    return _LONG_QUESTIONNAIRE_ADVICE if _LONG_QUESTIONNAIRE_COLUMNS.issubset(columns) else ""
 
 
 def describes_items(person: Participant, key: str) -> bool:
@@ -289,6 +302,8 @@ class _CheckedColumn:
                 n_empty_trials += len(values) - len(known)
         if not any(self._values_by_person.values()):
             raise AbsentVariableError(unknown_name_message(name, variable_names(self._people)))
+        if self._key == "trial" and not all(person.task.is_order_known for person in self._people):
+            raise CuesearchError(f"{self.title} would only count the table's rows. {TRIAL_ORDER_ADVICE}")
         self._refuse_faults()
         self._refuse_two_sources()
         self._refuse_two_scales()

@@ -13,6 +13,8 @@ from cuesearch_shared.warnings import warn
 # Trial numbers are labels, and do not count trials, if their range is this many times the number in use.
 _SPARSE_SPAN = 2
 
+TRIAL_ORDER_ADVICE = "Number the trials in a column 'trial', and delete any column 'order_unknown'."
+
 
 def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
     """Return the people with a column `block` on each trial, which counts from 1."""
@@ -21,7 +23,7 @@ def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Particip
     if not all(person.task.is_order_known for person in people):
         raise CuesearchError(
             "Blocks need the order in which the trials were shown, and this table may have been sorted. "
-            "Number the trials in a column 'trial', and delete any column 'order_unknown'."
+            + TRIAL_ORDER_ADVICE
         )
     if any("block" in trial.columns for person in people for trial in person.history):
         warn(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")

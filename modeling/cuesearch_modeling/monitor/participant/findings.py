@@ -10,6 +10,7 @@ from cuesearch_modeling.figures import participant as figures
 from cuesearch_modeling.figures.experience import experience_figure
 from cuesearch_modeling.figures.recall import recall_figure
 from cuesearch_modeling.figures.style import strategy_palette
+from cuesearch_modeling.results.classifications import REPLAY_BY_ROW_NOTE
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import (
     Headline,
@@ -38,7 +39,7 @@ class ParticipantFindings(Struct, frozen=True):
         left_out: for each figure that is missing, why there is none.
         strategy: the headline on the strategy as a whole.
         answers: the headlines on the parts of the strategy, by the question that each answers.
-        now: the most probable strategy of the latest trial.
+        now: the most probable strategy of the latest trial, or None if the order of the trials is not known.
         ranking: the leading answers for the session, with their probabilities.
         switch_trial: when a lasting change came, supposing that there was one.
         hindsight: in a replay, how these findings compare with those of the whole session.
@@ -127,9 +128,10 @@ def participant_findings(
         left_out["clicks"] = "These data have no clicks."
     svgs = {name: drawing.to_svg() for name, drawing in drawings.items()}
     hindsight = _describe_hindsight(result, final) if final else ""
-    return replace(
-        ParticipantFindings.from_classification(result), figures=svgs, left_out=left_out, hindsight=hindsight
-    )
+    findings = ParticipantFindings.from_classification(result)
+    if not person.task.is_order_known:
+        findings = replace(findings, now=None, notes=(REPLAY_BY_ROW_NOTE, *findings.notes))
+    return replace(findings, figures=svgs, left_out=left_out, hindsight=hindsight)
 
 
 def _describe_hindsight(result: Classification, final: Classification) -> str:

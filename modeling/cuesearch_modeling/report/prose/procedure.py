@@ -38,11 +38,20 @@ def procedure_paragraphs(people: Sequence[Participant]) -> Iterator[str]:
 
 
 def describe_manipulations(protocols: Sequence[Protocol]) -> Iterator[str]:
-    """Yield those sentences of the procedure that differ between levels, conditions or blocks."""
+    """Yield what differs between levels, conditions or blocks, in one sentence for each of those."""
     settings = _settings(protocols)
+    clauses_by_place: dict[str, list[str]] = defaultdict(list)
+    by_version = []
     for topic in TOPICS:
         if len(set(map(topic, settings))) > 1:
-            yield _sentence(topic, settings)
+            placed = _clause_by_place(topic, settings)
+            for place, clause in placed.items():
+                clauses_by_place[place].append(clause)
+            if not placed:
+                by_version.append(_sentence(topic, settings))
+    for place, clauses in clauses_by_place.items():
+        yield capitalized(f"{place}{':' if len(clauses) > 1 else ','} {'; '.join(clauses)}.")
+    yield from by_version
 
 
 def _describe_sessions(sessions: Sequence[Session]) -> Iterator[str]:
@@ -67,30 +76,39 @@ def _sentence(topic: Topic, settings: Sequence[BlockInCondition]) -> str:
     clauses = list(map(topic, settings))
     if len(set(clauses)) == 1:
         return capitalized(f"{clauses[0]}.") if clauses[0] else ""
+    if placed := _clause_by_place(topic, settings):
+        return capitalized("; ".join(f"{place}, {clause}" for place, clause in placed.items()) + ".")
+    alternatives = [clause or "this was not so" for clause in dict.fromkeys(clauses)]
+    return f"Depending on the version of the protocol, {', or '.join(alternatives)}."
+
+
+def _clause_by_place(topic: Topic, settings: Sequence[BlockInCondition]) -> dict[str, str]:
+    """Return a topic's clauses by the words for where each held, or nothing if no levels say where."""
+    clauses = list(map(topic, settings))
     names = list(dict.fromkeys(name for setting in settings for name in setting.levels))
     # The simplest explanation comes first: one factor, the condition or the block, and then the last two.
     for factors in [*([name] for name in names), ["condition", "block"]]:
         points = [tuple(setting.levels.get(name, "") for name in factors) for setting in settings]
         clause_by_point = dict(zip(points, clauses, strict=True))
         if all(map(all, points)) and [clause_by_point[point] for point in points] == clauses:
-            return _sentence_by_level(factors, clause_by_point)
-    alternatives = [clause or "this was not so" for clause in dict.fromkeys(clauses)]
-    return f"Depending on the version of the protocol, {', or '.join(alternatives)}."
+            return _name_places(factors, clause_by_point)
+    return {}
 
 
-def _sentence_by_level(factors: Sequence[str], clause_by_point: dict[tuple[str, ...], str]) -> str:
+def _name_places(factors: Sequence[str], clause_by_point: dict[tuple[str, ...], str]) -> dict[str, str]:
+    """Return each clause once, by the words for all the levels at which it held."""
     points_by_clause = defaultdict(list)
     for point, clause in clause_by_point.items():
         if clause:
             points_by_clause[clause].append(point)
-    parts = []
+    placed = {}
     for clause, points in points_by_clause.items():
         if len(factors) == 1:
             where = at_levels(factors[0], [level for [level] in points])
         else:
             where = _in_blocks_of_conditions(points, {condition for condition, _ in clause_by_point})
-        parts.append(f"{where}, {clause}")
-    return capitalized(f"{'; '.join(parts)}.")
+        placed[where] = clause
+    return placed
 
 
 def _in_blocks_of_conditions(points: Sequence[tuple[str, ...]], all_conditions: Collection[str]) -> str:

@@ -1,7 +1,9 @@
 """The sentences on who took part: who was analysed, how old they were, and who was left out."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from statistics import fmean, stdev
 
 from msgspec.structs import asdict
@@ -22,6 +24,7 @@ from cuesearch_modeling.report.formatting import (
 from cuesearch_shared.session.events import SessionKind
 
 _MAX_CONDITIONS_LISTED = 8
+_AGE_COLUMNS = (re.compile("age"), re.compile(r"(.+\.)?(player|participant)\.age"))  # the second is oTree's
 
 
 def describe_participants(study: Study) -> Iterator[str]:
@@ -94,14 +97,25 @@ def _left_after_the_trials(person: Participant) -> bool:
 
 
 def _known_ages(people: Sequence[Participant]) -> list[ColumnValue]:
-    """Return the age of each person who has one, in their own columns or else in those of their trials.
+    """Return the age of each person who has one, in their own columns or else in those of their trials."""
+    own_columns = [[person.columns] for person in people]
+    trial_columns = [[trial.columns for trial in person.all_trials] for person in people]
+    for heading, rows_by_person in product(_AGE_COLUMNS, (own_columns, trial_columns)):
+        if ages := _ages_under(heading, rows_by_person):
+            return ages
+    return []
 
-    A column of the trials that varies within anyone is the age of something else, such as a used car.
+
+def _ages_under(
+    heading: re.Pattern[str], rows_by_person: Sequence[Sequence[ColumnValues]]
+) -> list[ColumnValue]:
+    """Return each person's one value under such a heading, or nothing if anyone has two.
+
+    A column that varies within a person has the age of something else, such as a used car.
     """
-    if ages := [person.columns["age"] for person in people if "age" in person.columns]:
-        return ages
-    for person in people:
-        values = [trial.columns["age"] for trial in person.trials if "age" in trial.columns]
+    ages: list[ColumnValue] = []
+    for rows in rows_by_person:
+        values = [value for row in rows for name, value in row.items() if heading.fullmatch(name)]
         if len({level_key(value) for value in values}) > 1:
             return []
         ages.extend(values[:1])

@@ -19,6 +19,7 @@ from cuesearch_modeling.report.group_fits import GroupFits
 from cuesearch_modeling.report.parts import Heading, ReportPart, ReportTable
 from cuesearch_modeling.report.prose.classifier_options import describe_classifier_options
 from cuesearch_modeling.report.prose.procedure_topics import STOPPING_CLAUSES
+from cuesearch_modeling.report.prose.table_data import describe_counted_cues, describe_unknown_trial_order
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.paper_methods import paper_paragraphs, sampler_diagnostics
 from cuesearch_modeling.results.frames import weights_phrase
@@ -113,9 +114,10 @@ def _describe_data(study: Study) -> Iterator[str]:
     if any(session.practice_trials for session in sessions):
         yield "Practice trials were not modeled."
     if any(person.training for person in people):
-        yield "Training trials were not analysed."
+        yield "The choices and clicks of the training trials were not analysed."
     if any(trial.is_training for trial in trials):
         yield "Training trials were analysed with the others."
+    yield from describe_counted_cues(people)
     if any(person.task.item_boards for person in people):
         yield "Where blocks had different boards, each trial was compared only with what its board allowed."
     if any(session.protocol.steering.adaptive_items for session in sessions):
@@ -154,6 +156,7 @@ def _describe_classification(results: ClassificationByPerson) -> Iterator[str]:
         f"with a posterior probability of {DECISIVE} or more was the verdict. Strategies that the design "
         "could not separate counted as the simplest of them."
     )
+    yield from describe_unknown_trial_order(list(results))
     tasks = [person.task for person in results if not person.task.has_gambles]
     if weights := sorted({weights_phrase(task, in_classifier=True) for task in tasks}):
         yield f"A weighted sum weighed the cues by {', or by '.join(weights)}."

@@ -24,6 +24,7 @@ from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_modeling.report.prose.sentences import count_comparisons
 from cuesearch_modeling.report.prose.share_findings import Conclusion
 from cuesearch_modeling.report.prose.summaries import TermSummary
+from cuesearch_modeling.report.prose.table_data import describe_counted_cues, describe_unknown_trial_order
 from cuesearch_modeling.report.sections.design import describe_variables
 from cuesearch_shared.protocol.labels import DECISIVE
 from cuesearch_shared.strategies.built_in import GUESSING
@@ -56,6 +57,7 @@ def paper_paragraphs(
     analysis = [
         *_describe_classification(study, results),
         *describe_classifier_options(study),
+        *describe_counted_cues(study.primary_participants),
         *_describe_shares(study, analyses),
         *_describe_tests(analyses),
         *_describe_model_effects(analyses),
@@ -98,6 +100,7 @@ def _describe_classification(study: Study, results: ClassificationByPerson) -> I
         "their trials, and otherwise as mixing. The most probable of these verdicts was given where its "
         f"posterior probability was {DECISIVE} or more."
     )
+    yield from describe_unknown_trial_order(study.included)
     if any(results[person].strategy.verdict == GUESSING.label for person in study.included):
         yield (
             "The verdict “guessing” means that no strategy that we considered explained the choices better "

@@ -13,7 +13,7 @@ from cuesearch_modeling.figures.participant import (
     strategy_over_trials_figure,
 )
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, marked_id
-from cuesearch_modeling.report.formatting import format_decimal, format_probability
+from cuesearch_modeling.report.formatting import format_count, format_decimal, format_probability
 from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import DECISIVE, SWITCHED
 from cuesearch_shared.wire.classification import StrategySwitch
@@ -25,8 +25,14 @@ _MAX_FIGURES = 4
 def switches_section(results: ClassificationByPerson) -> Iterator[ReportPart]:
     """Yield a table of all lasting changes, and figures of the clearest of those who are not excluded."""
     switches = {person: switch for person, result in results.items() if (switch := decisive_switch(result))}
+    n_unordered = sum(not person.task.is_order_known for person in results)
+    if n_unordered:
+        whose = "" if n_unordered == len(results) else f" of {format_count(n_unordered, 'participant')}"
+        yield f"The order of the trials{whose} is not known, so they cannot show a change of strategy."
     if not switches:
-        yield f"Nobody changed strategy with a probability of {DECISIVE} or more."
+        if n_unordered < len(results):
+            nobody = "Nobody else" if n_unordered else "Nobody"
+            yield f"{nobody} changed strategy with a probability of {DECISIVE} or more."
         return
     yield _switches_table(switches, results)
     switchers = [person for person in switches if not person.excluded]

@@ -16,7 +16,7 @@ from cuesearch_modeling.report.classified_people import (
     switches_by_person,
 )
 from cuesearch_modeling.report.formatting import format_probability
-from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.wire.headline import (
     largest_first,
@@ -24,6 +24,7 @@ from cuesearch_shared.wire.headline import (
 )
 from cuesearch_shared.wire.label_titles import by_title, joint_same_as, label_title
 
+_BANDS_TITLE = "The strategy of each trial"
 _MAX_SHARES_NAMED = 3
 _MIN_SHARE_NAMED = 0.05
 
@@ -32,7 +33,10 @@ def trials_section(
     study: Study, results: ClassificationByPerson, trial_labels: TrialLabelsByPerson
 ) -> Iterator[ReportPart]:
     """Yield everyone's trials as a band, their shares of trials, and a table of how they ended."""
-    yield _trial_labels_figure(study, results, trial_labels)
+    if all(person.task.is_order_known for person in study.included):
+        yield _trial_labels_figure(study, results, trial_labels)
+    else:
+        yield LeftOut(_BANDS_TITLE, "The table does not say in which order the trials were shown.")
     yield _shares_figure(study, results)
     yield _last_trial_table(results)
 
@@ -59,7 +63,7 @@ def _trial_labels_figure(
     if switch_trials:
         note += " A dot marks a switch."
     draw = partial(bands_figure, bands, by_title(report_palette(results), same_as))
-    return Figure("trials", "The strategy of each trial", draw, note)
+    return Figure("trials", _BANDS_TITLE, draw, note)
 
 
 def _shares_figure(study: Study, results: ClassificationByPerson) -> Figure:

@@ -9,6 +9,7 @@ from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
 from cuesearch_modeling.data.tables.files import is_exported
 from cuesearch_modeling.data.tables.rows import is_standard_column
+from cuesearch_modeling.data.variables.levels import level_key
 from cuesearch_modeling.data.variables.lookup import unknown_name_message, variable_names
 from cuesearch_modeling.sharing.export.codebook import EXPERIENCE_PREFIX, MEANINGS
 from cuesearch_shared.errors import CuesearchError, InputError
@@ -53,10 +54,17 @@ class VariableColumns:
             for name, declared in self._declared.items()
             if name in names_in_trials or (declared.role in _DESIGN_ROLES and name != CONDITION)
         ]
+        self._stated_in_trials = {
+            name: values
+            for name, declared in self._declared.items()
+            if declared.role is ColumnRole.KEPT and (values := _one_value_each(people, name))
+        }
         self._participant_variables = [
             name
             for name, declared in self._declared.items()
-            if name in names_in_people or (declared.role is ColumnRole.ANSWER and name not in names_in_trials)
+            if name in names_in_people
+            or name in self._stated_in_trials
+            or (declared.role is ColumnRole.ANSWER and name not in names_in_trials)
         ]
 
     @property
@@ -69,10 +77,21 @@ class VariableColumns:
         }
 
     def trial_cells(self, person: Participant, trial: Trial) -> dict[str, object]:
-        return self._cells({**person.columns, **trial.columns}, self._trial_variables)
+        # What only some of a person's trials state is not copied to the others.
+        own = {
+            name: value
+            for name, value in person.columns.items()
+            if person.id not in self._stated_in_trials.get(name, ())
+        }
+        return self._cells({**own, **trial.columns}, self._trial_variables)
 
     def participant_cells(self, person: Participant | LostParticipant) -> dict[str, object]:
-        return self._cells(person.columns, self._participant_variables)
+        if isinstance(person, LostParticipant):
+            return self._cells(person.columns, self._participant_variables)
+        from_trials = {
+            name: values[person.id] for name, values in self._stated_in_trials.items() if person.id in values
+        }
+        return self._cells({**from_trials, **person.columns}, self._participant_variables)
 
     def rows(self) -> Iterator[dict[str, object]]:
         """Yield the table of variables. One block, with no condition, factor or answer, needs none."""
@@ -101,6 +120,21 @@ class VariableColumns:
         ):
             column = f"{self._declared[name].role}_{column}"
         return column
+
+
+def _one_value_each(people: Sequence[Participant], name: str) -> dict[str, ColumnValue]:
+    """Return each person's value in a column of the trials, by ID, if it describes people as an age does.
+
+    That is so if it differs between people and within nobody. Otherwise the result is empty.
+    """
+    by_id = {}
+    for person in people:
+        values = [trial.columns[name] for trial in person.all_trials if name in trial.columns]
+        if len(set(map(level_key, values))) > 1:
+            return {}
+        if values:
+            by_id[person.id] = values[0]
+    return by_id if len(set(map(level_key, by_id.values()))) > 1 else {}
 
 
 def _design_columns(people: Sequence[Participant]) -> list[str]:

@@ -213,26 +213,33 @@ def checked_side(row: TableRow, column: str, side: Side | None, option_count: in
     return None
 
 
-def require_same_shape(rows: Sequence[TableRow], items: Sequence[Item], cue_table: CueTable) -> None:
-    """Add problems unless one participant's items all have as many options, and all or none have weights."""
+def require_same_option_count(
+    rows: Sequence[TableRow], items: Sequence[Item], cue_table: CueTable, advice: str = ""
+) -> None:
+    """Add a problem, with any `advice` at its end, unless a session's items all have as many options."""
     if not items:
         return
     option_counts = [len(item.options) for item in items]
     most_options = max(option_counts)
     fullest_row = rows[option_counts.index(most_options)]
-    has_weights = any(item.weights for item in items)
-    first_cue = cue_table.weighted_keys[0]
     short_rows = [
         (row, count) for row, count in zip(rows, option_counts, strict=True) if count < most_options
     ]
     if short_rows:
         (row, count), *others = short_rows
         in_all = f" ({len(short_rows)} rows have fewer)" if others else ""
+        rule = "The number of options can differ between people, but not within a session"
         row.add_problem(
-            f"{LETTERS[count]}_{first_cue}",
+            f"{LETTERS[count]}_{cue_table.weighted_keys[0]}",
             f"this cell has no value, and {fullest_row.location_relative_to(row)} has {most_options} "
-            f"options{in_all}. The number of options can differ between people, but not within a session",
+            f"options{in_all}. {rule}. {advice}".removesuffix(". "),
         )
+
+
+def require_all_or_no_weights(rows: Sequence[TableRow], items: Sequence[Item], cue_table: CueTable) -> None:
+    """Add a problem for each of a session's items that has no weights, if any other has them."""
+    has_weights = any(item.weights for item in items)
+    first_cue = cue_table.weighted_keys[0]
     for row, item in zip(rows, items, strict=True):
         if has_weights and item.weights is None:
             row.add_problem(f"weight_{first_cue}", "this cell has no value, and other trials have weights")

@@ -15,7 +15,8 @@ from cuesearch_shared.loading.cue_tables.item_columns import (
     checked_side,
     option_letters,
     read_boards,
-    require_same_shape,
+    require_all_or_no_weights,
+    require_same_option_count,
     require_value_columns,
 )
 from cuesearch_shared.loading.cue_tables.object_table import read_named_boards, require_learned_values
@@ -77,7 +78,8 @@ def read_items(
     if has_values and from_memory:
         stated, boards = boards, read_named_boards(rows, objects)
         require_learned_values(rows, stated, boards, cue_table)
-    require_same_shape(rows, boards, cue_table)
+    require_same_option_count(rows, boards, cue_table)
+    require_all_or_no_weights(rows, boards, cue_table)
     cues = [stated.cue for stated in cue_table.stated]
     has_gambles = is_played or (
         is_strict and are_amounts_of_one_thing(cues) and are_meant_as_probabilities(boards)

@@ -96,13 +96,17 @@ function rankingGrid(ranking) {
 }
 
 // Returns a row for the latest trial, for each part of the strategy, for a change, and for the accuracy.
+// Where the order of the trials is not known, there is no `now`, and nothing is said about time.
 function questionsGrid(result, now, answers, switchTrial) {
-  const latestLabel = element("span.now", {}, swatch(now.verdict), " ", now.title);
-  const rows = [questionRow("Now", latestLabel, now.probability)];
+  const rows = [];
+  if (now) {
+    const latestLabel = element("span.now", {}, swatch(now.verdict), " ", now.title);
+    rows.push(questionRow("Now", latestLabel, now.probability));
+  }
   for (const [question, headline] of Object.entries(answers)) {
     rows.push(questionRow(question, describeHeadline(headline), headline?.probability));
   }
-  rows.push(questionRow("Any lasting change", ...lastingChange(result.switch, switchTrial)));
+  if (now) rows.push(questionRow("Any lasting change", ...lastingChange(result.switch, switchTrial)));
   if (result.accuracy !== null) rows.push(questionRow("Right choices", formatPercent(result.accuracy)));
   return element("div.questions", {}, ...rows.flat());
 }
