@@ -114,3 +114,10 @@ def test_no_experience_is_counted_from_rows_in_an_unknown_order(tmp_path, trials
     trials.assign(trials_before_change=40).to_csv(tmp_path / "trials.csv", index=False)
     with pytest.raises(CuesearchError, match="needs the trials' order"):
         cuesearch.load(tmp_path)
+
+
+def test_a_report_does_not_say_that_a_possible_switcher_went_back_and_forth(tmp_path, trials):
+    pd.concat([trials, trials[:40].assign(participant="q")]).to_csv(tmp_path / "trials.csv", index=False)
+    text = report_of(tmp_path, tmp_path).text
+    assert "1 used more than one strategy" in text
+    assert "back and forth" not in text

@@ -41,7 +41,8 @@ def unknown_order_notes(task: Task) -> Iterator[str]:
     if not task.is_order_known:
         yield (
             "The table does not say in which order the trials were shown, so a switch cannot be told from a "
-            "mixture. To look for switches, number the trials in a column 'trial'."
+            "mixture. To look for switches, number the trials in a column 'trial', and delete any column "
+            "'order_unknown'."
         )
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.on_shares.analysis import SMALLEST_CHANGE
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet
@@ -31,7 +32,6 @@ from cuesearch_modeling.report.prose.strategy_names import StrategyNames
 from cuesearch_modeling.report.sections.share_plots import SharePlot, plot_findings, plot_usage
 from cuesearch_shared.protocol.labels import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
 from cuesearch_shared.strategies.built_in import GUESSING
-from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.label_titles import joint_same_as
 
 _VERDICT_PHRASES = {
@@ -40,6 +40,7 @@ _VERDICT_PHRASES = {
     NONE_OF_THESE: "fitted no listed strategy",
     UNDECIDED: "could not be classified with confidence",
 }
+_VERDICT_PHRASES_WITHOUT_ORDER = _VERDICT_PHRASES | {MIXTURE: "used more than one strategy"}
 _MAX_VERDICTS_NAMED = 5  # of those that are strategies
 _RULE = (
     f"A change of strategy is stated only if it is clearly larger than {100 * SMALLEST_CHANGE:g} percentage "
@@ -175,15 +176,16 @@ class _AnswerWriter:
                 usage_sentence(usage.shares, self._names, subject_for(len(usage.people))),
                 *describe_merged_sets(used_sets([usage.shares]), is_compared=False),
             ]
-            verdicts = self._describe_verdicts([self._results[person] for person in usage.people])
+            verdicts = self._describe_verdicts(usage.people)
             paragraphs += [self._paragraph(usage.group, words) for words in (" ".join(sentences), verdicts)]
         for usage in usages:
             self._note_stand_ins([usage.shares], usage.same_as)
         shares_by_group = {usage.group: usage.shares for usage in usages}
         return self._block(paragraphs, plot_usage(shares_by_group, self._palette))
 
-    def _describe_verdicts(self, results: Sequence[Classification]) -> str:
+    def _describe_verdicts(self, people: Sequence[Participant]) -> str:
         """Return how many people kept to each strategy. Shares of trials do not say whether anybody mixed."""
+        results = [self._results[person] for person in people]
         counts = Counter(result.strategy.verdict for result in results)
         strategies = [verdict for verdict, _ in counts.most_common() if verdict not in _VERDICT_PHRASES]
         named, others = strategies[:_MAX_VERDICTS_NAMED], strategies[_MAX_VERDICTS_NAMED:]
@@ -194,7 +196,9 @@ class _AnswerWriter:
             verb = "fell under the label" if label == GUESSING.label else "kept to"
             phrases.append((counts[label], f"{verb} {self._names.mention([label, *same_as.get(label, ())])}"))
         phrases.append((sum(counts[label] for label in others), "kept to another strategy"))
-        phrases += [(counts[verdict], phrase) for verdict, phrase in _VERDICT_PHRASES.items()]
+        is_order_known = all(person.task.is_order_known for person in people)
+        verdict_phrases = _VERDICT_PHRASES if is_order_known else _VERDICT_PHRASES_WITHOUT_ORDER
+        phrases += [(counts[verdict], phrase) for verdict, phrase in verdict_phrases.items()]
         if len(results) == 1:
             [phrase] = [phrase for count, phrase in phrases if count]
             return f"Over the whole session, they {phrase}."

@@ -88,10 +88,13 @@ def _verdict_count_table(
         [group, *(str(counts[verdict]) for verdict in verdicts), str(counts.total())]
         for group, counts in counts_by_group.items()
     ]
+    mixing = "they went back and forth"
+    if not all(person.task.is_order_known for person in study.included):
+        mixing = "they used more than one strategy, and may have switched if the order of trials is unknown"
     note = (
         f"Undecided: no verdict reached a probability of {DECISIVE}. Switched: the participant did one thing "
-        "and then another. Mixture: they went back and forth. Guessing: their choices look random. None of "
-        "these: their choices have a pattern, but not that of a listed strategy."
+        f"and then another. Mixture: {mixing}. Guessing: their choices look random. None of these: their "
+        "choices have a pattern, but not that of a listed strategy."
     )
     same_as_notes = sorted({same_as_note(results[person]) for person in study.included} - {""})
     return ReportTable(

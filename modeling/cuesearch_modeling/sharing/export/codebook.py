@@ -29,7 +29,7 @@ MEANINGS: Mapping[str, str] = {
         "semicolons. 0 if they never changed."
     ),
     "validities_shown": "1 if the board showed the validities, else 0. Empty if the data do not say.",
-    "order_unknown": "1 if the data had no trial numbers, so that trial only counts their rows.",
+    "order_unknown": "1 if the data did not give the order of the trials, so that trial only counts rows.",
     "validities_counted": "1 if the study stated no validities, so that they were counted from the trials.",
     "screen_order": "The cues in their order on the screen, joined by semicolons.",
     "among_strategies": "The strategies that the protocol allows in the classification, joined by "
