@@ -139,10 +139,12 @@ def test_a_report_describes_the_levels_of_a_factor_between_people(tmp_path, has_
     ]
     write(tmp_path, numbered(rows))
     page = tmp_path / "report.html"
-    invoke("report", tmp_path, "--between", "team", "--covariate", "age", "--quick", "--out", page)
+    result = invoke("report", tmp_path, "--between", "team", "--covariate", "age", "--quick", "--out", page)
+    assert "everybody is one group" not in " ".join(result.output.split())
     report = BeautifulSoup(page.read_text("utf-8"), "html.parser")
     assert ("different items: of the 3 in all, 2 occurred" in report.text) is has_own_items
     assert ("different items" in report.text) is has_own_items
+    assert "Level “young” had 4 participants and level “old” had 4." in report.text
     assert "It was missing for 2 participants, whom we left out" in report.text
     counts = {row.find(["th", "td"]).text: list(row.stripped_strings)[1:] for row in report.select("tr")}
     assert (counts["team: old"], counts["team: young"]) == (["4", "0", "4"], ["0", "4", "4"])

@@ -102,5 +102,6 @@ def report(
             figure_options=figure_options,
             on_progress=on_progress,
         )
-    show_notes([*study.notes, *map(caution, failures)])
+    notes = study.with_named_factors().notes if request.question else study.notes
+    show_notes([*notes, *map(caution, failures)])
     say(f"Wrote {out}" + (f", and its figures to {figures}." if figures else "."))

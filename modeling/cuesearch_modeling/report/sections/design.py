@@ -193,11 +193,15 @@ def _trial_counts_per_level(uses: Sequence[_VariableUse]) -> list[int]:
 
 
 def _describe_level_sizes(uses: Sequence[_VariableUse], levels: Sequence[str]) -> str:
-    """Return a sentence with the number of people at each level of a factor between people."""
+    """Return a sentence with the number of people at each level of a factor between people.
+
+    Whoever lacks only a covariate counts too, as in the size of the whole sample.
+    """
     level_by_id = {
         person.id: factor.value_for(person)
         for factor, design in _uses_of_first_kind(uses)
-        for person in design.people
+        for person in (*design.people, *design.left_out)
+        if person.trials and not person.excluded
     }
     counts = Counter(level_by_id.values())
     first, *others = levels
