@@ -28,6 +28,7 @@ class DataFiles:
         renamed: the new name of each column that gets one.
         missing: the declared codes for missing values.
         only: columns and values. A row is read if, in each of these columns, it has one of the values.
+        renamed_in_items: those of the `renamed` that the table of items has, so that the data need not.
         wide: the columns of each trial, if the files have a row for each person.
     """
 
@@ -37,6 +38,7 @@ class DataFiles:
     renamed: Mapping[str, str]
     missing: MissingCodes
     only: Sequence[tuple[str, str]] = ()
+    renamed_in_items: Collection[str] = ()
     wide: WideColumns | None = None
 
     def read(
@@ -121,7 +123,8 @@ class DataFiles:
 
     def _refuse_unknown_columns(self, readers: Iterable[TableReader]) -> None:
         present = dict.fromkeys(column for reader in readers for column in reader.table.columns)
-        for option, columns in (("--drop", self.dropped), ("--rename", self.renamed)):
+        renamed = [column for column in self.renamed if column not in self.renamed_in_items]
+        for option, columns in (("--drop", self.dropped), ("--rename", renamed)):
             for column in columns:
                 if column not in present:
                     advice = did_you_mean(column, present)

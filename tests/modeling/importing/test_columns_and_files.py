@@ -175,3 +175,21 @@ def test_the_items_may_be_named_under_the_same_heading_as_in_the_data(importer):
     [trial] = importer.imports(f"{PLAIN} --item Aufgabe")
     assert (trial["item"], trial["a_rent"]) == ("7", "650")
     assert "stay behind" not in importer.said
+
+
+def test_rename_gives_the_items_their_values_and_leaves_their_other_columns(importer):
+    importer.save(
+        items="item,left_rent,left_size,right_rent,right_size,correct\nx,700,50,800,60,B\n",
+        raw="participant,trial,item,cue,choice,correct\np,1,x,rent,A,sure\n",
+    )
+    plain = "table raw.csv --items items.csv --rename correct=feeling"
+    assert "--rename left_CUE=a_CUE" in importer.refuses(plain)
+    assert "'rihgt_rent', which no file has" in importer.refuses(f"{plain} --rename rihgt_CUE=b_CUE")
+    assert "two columns" in importer.refuses(f"{plain} --rename left_CUE=a_CUE --rename right_CUE=a_CUE")
+    [row] = importer.imports(f"{plain} --rename left_CUE=a_CUE --rename right_CUE=b_CUE")
+    assert [row[name] for name in ("a_rent", "b_size", "correct", "feeling")] == [
+        "700",
+        "60",
+        "B",
+        "sure",
+    ]

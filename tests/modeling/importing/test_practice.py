@@ -112,3 +112,18 @@ def test_mouselabwebs_practice_pages_are_analysed_only_on_request(importer):
     importer.imports("mouselabweb raw.csv --boxes boxes.csv --items items.csv --practice part=0")
     assert analysed("out") == [[2]]
     assert analysed("out", with_training=True) == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("phases", "trials", "is_known"),
+    [
+        (["practice", "practice", "test", "test"], (1, 1, 2), True),
+        (["practice", "practice", "test", "test"], (1, 2, 1), False),
+        (["practice", "practice", "easy", "hard"], (1, 1, 2), False),
+        (["main", "main", "main", "practice"], (1, 2, 1), False),
+    ],
+)
+def test_a_name_for_the_practice_leaves_the_order_known(importer, phases, trials, is_known):
+    save_clicks(importer, "phase", phases, trials=trials)
+    importer.imports(f"{PLAIN} --trial phase --trial trial")
+    assert cuesearch.load("out").participants[0].task.is_order_known is is_known

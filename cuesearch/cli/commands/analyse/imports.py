@@ -16,6 +16,7 @@ from cuesearch_shared.warnings import collect_warnings
 if TYPE_CHECKING:
     from cuesearch_modeling.importing.board_names import BoardNames
     from cuesearch_modeling.importing.files import DataFiles
+    from cuesearch_modeling.importing.output.items import ItemsTable
     from cuesearch_modeling.importing.output.study_folder import ImportCounts, ImportOptions
     from cuesearch_shared.tables.cells import TableReader
 
@@ -137,9 +138,10 @@ def mouselabweb(
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
         renamed = _renamed_columns(rename, board_names)
-        data = _data_files(files, [boxes, cues, items], drop, renamed, missing, only)
+        items_table = _read_items(items, item, renamed, board_names)
+        data = _data_files(files, [boxes, cues], items_table, drop, renamed, missing, only)
         options = _import_options(
-            data, items, participant, choice, item, condition, order, keep, recoded, threshold
+            data, items_table, participant, choice, item, condition, order, keep, recoded, threshold
         )
         tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
         tables = _with_practice_marked(
@@ -294,9 +296,10 @@ def table(
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
         renamed = _renamed_columns(rename, board_names)
-        data = _data_files(files, [boxes, cues, items], drop, renamed, missing, only)
+        items_table = _read_items(items, item, renamed, board_names)
+        data = _data_files(files, [boxes, cues], items_table, drop, renamed, missing, only)
         options = _import_options(
-            data, items, participant, choice, item, condition, order, keep, recoded, threshold
+            data, items_table, participant, choice, item, condition, order, keep, recoded, threshold
         )
         if TRIAL_PLACEHOLDER in choice and not trial:
             named = [choice, item, order, box, option, cue, value, start, end, duration, response_time]
@@ -331,9 +334,18 @@ def _renamed_columns(rename: list[str] | None, board: "BoardNames") -> dict[str,
     return renamed
 
 
+def _read_items(
+    path: Path | None, item: str, renamed: dict[str, str], board: "BoardNames"
+) -> "ItemsTable | None":
+    from cuesearch_modeling.importing.output.items import ItemsTable
+
+    return ItemsTable.read(path, _column_key(item), renamed, board.cue_table) if path else None
+
+
 def _data_files(
     paths: list[Path],
     other_tables: list[Path | None],
+    items: "ItemsTable | None",
     drop: list[str] | None,
     renamed: dict[str, str],
     missing: list[str] | None,
@@ -341,16 +353,17 @@ def _data_files(
 ) -> "DataFiles":
     """Return the files to import, with the rows to read, the columns to change and the missing codes.
 
-    `other_tables` are those of boxes, cues and items, which may lie among the data and are no data.
+    `other_tables` are those of boxes and cues. They and the `items` may lie among the data, and are no data.
     """
     from cuesearch_modeling.importing.files import DataFiles
     from cuesearch_shared.tables.missing_codes import MissingCodes
 
     return DataFiles(
         paths=paths,
-        other_tables=[path for path in other_tables if path],
+        other_tables=[path for path in (*other_tables, items.table.path if items else None) if path],
         dropped=_column_keys(drop),
         renamed=renamed,
+        renamed_in_items=items.old_headings if items else (),
         missing=MissingCodes.parse(missing or []),
         only=_columns_and_values(only, "--only", example="task=choice"),
     )
@@ -393,7 +406,7 @@ def _with_practice_marked(
 
 def _import_options(
     data: "DataFiles",
-    items: Path | None,
+    items: "ItemsTable | None",
     participant: str,
     choice: str,
     item: str,

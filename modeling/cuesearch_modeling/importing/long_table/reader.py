@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from cuesearch_modeling.data.tables.practice_marks import TRAINING_COLUMN
 from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.long_table.clicks import ClickReader
 from cuesearch_modeling.importing.long_table.columns import LongTableColumns
@@ -11,7 +12,7 @@ from cuesearch_modeling.importing.long_table.gaze import find_openings
 from cuesearch_modeling.importing.long_table.trial_rows import TrialKey, gather_trials
 from cuesearch_modeling.importing.sources import SourceTrial, distinct_cells, list_trials
 from cuesearch_shared.errors import InputError, Problem
-from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, raise_problems
+from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, raise_problems, word_key
 from cuesearch_shared.tables.missing_codes import MissingCodes
 from cuesearch_shared.warnings import warn
 
@@ -108,15 +109,15 @@ def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
     The file's numbers are used if one column tells the trials apart, and holds whole numbers. Otherwise a
     trial that was not played still takes a place, unless it is only a label such as Gorilla's BEGIN TASK.
     """
-    played_keys = [key for key, trial in trials.items() if trial.is_played]
-    has_numbers = all(len(key.labels) == 1 and _WHOLE_NUMBER.fullmatch(key.labels[0]) for key in played_keys)
+    played = {key: trial for key, trial in trials.items() if trial.is_played}
+    has_numbers = all(len(key.labels) == 1 and _WHOLE_NUMBER.fullmatch(key.labels[0]) for key in played)
     counts = Counter[str]()
     for key, trial in trials.items():
         if trial.is_played or trial.openings or key.labels[-1].isdecimal():
             counts[trial.participant] += 1
         if trial.is_played:
             trial.number = int(key.labels[0]) if has_numbers else counts[trial.participant]
-    if not has_numbers and not _is_in_numbered_order(played_keys):
+    if not has_numbers and not _is_in_numbered_order(played):
         for trial in trials.values():
             trial.order_unknown = True
         warn(
@@ -126,16 +127,31 @@ def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
         )
 
 
-def _is_in_numbered_order(keys: Sequence[TrialKey]) -> bool:
-    """Return whether whole numbers, such as a block's and a trial's, rise through each person's trials."""
-    labels_by_person = defaultdict(list)
-    for key in keys:
-        labels_by_person[key.participant].append(key.labels)
-    for labels in labels_by_person.values():
-        varying = [column for column in zip(*labels, strict=True) if len(set(column)) > 1]
-        if not all(_WHOLE_NUMBER.fullmatch(label) for column in varying for label in column):
-            return False
-        numbers = list(zip(*(map(int, column) for column in varying), strict=True))
-        if numbers != sorted(numbers):
+def _is_in_numbered_order(trials: Mapping[TrialKey, SourceTrial]) -> bool:
+    """Return whether whole numbers, such as a block's and a trial's, rise through each person's trials.
+
+    Names that only tell practice from the other trials count as 0 and 1, since practice comes first.
+    """
+    keys_by_person = defaultdict(list)
+    for key in trials:
+        keys_by_person[key.participant].append(key)
+    for keys in keys_by_person.values():
+        phases = [0 if _is_practice(trials[key]) else 1 for key in keys]
+        ranks = []
+        for labels in zip(*(key.labels for key in keys), strict=True):
+            if len(set(labels)) == 1:
+                continue
+            if all(map(_WHOLE_NUMBER.fullmatch, labels)):
+                ranks.append(list(map(int, labels)))
+            elif len(set(zip(labels, phases, strict=True))) == len(set(phases)):  # one name for each phase
+                ranks.append(phases)
+            else:
+                return False
+        places = list(zip(*ranks, strict=True))
+        if places != sorted(places):
             return False
     return True
+
+
+def _is_practice(trial: SourceTrial) -> bool:
+    return any(YES_OR_NO.get(word_key(cell.text)) for cell in distinct_cells(trial.rows, TRAINING_COLUMN))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from msgspec import structs
 
@@ -21,7 +22,7 @@ from cuesearch_modeling.importing.sources import (
     trial_wide_cell,
     trial_wide_cell_or_empty,
 )
-from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
 from cuesearch_shared.loading.cue_tables.item_columns import (
     BY_TRIAL_PREFIXES,
@@ -52,10 +53,34 @@ class TrialItem:
         return trial_wide_cell([self.item_row], "correct") if self.item_row else None
 
 
+@dataclass(frozen=True)
+class ItemsTable:
+    """The user's table of items, and those of its former headings that `--rename` has changed."""
+
+    table: Table
+    old_headings: Collection[str]
+
+    @classmethod
+    def read(cls, path: Path, item_column: str, renamed: Mapping[str, str], cue_table: CueTable) -> Self:
+        """Read the table, and rename the columns that become values, weights or costs which it lacks.
+
+        Any other new name is meant for the data, whose `correct`, say, need not mean what the items' does.
+        """
+        table = _read_items_table(path, item_column)
+        lacking = set(_cue_columns(cue_table)) - set(table.columns)
+        names = {old: new for old, new in renamed.items() if old in table.columns and new in lacking}
+        columns: dict[str, int] = {}
+        for column, index in table.columns.items():
+            name = names.get(column, column)
+            if columns.setdefault(name, index) != index:
+                raise CuesearchError(f"With --rename, {path} has two columns {quoted(name)}.")
+        return cls(replace(table, columns=columns), list(names))
+
+
 def read_trial_items(
     trials: Sequence[SourceTrial],
     board: BoardNames,
-    items_path: Path | None,
+    items_table: ItemsTable | None,
     item_column: str,
     recoded: Collection[str],
     *,
@@ -69,7 +94,7 @@ def read_trial_items(
     """
     cue_table = board.cue_table
     readers = source_tables(trials)
-    if items_path:
+    if items_table:
         for reader in readers:
             reader.require_columns([item_column])
     raise_problems(readers)
@@ -81,8 +106,8 @@ def read_trial_items(
         cells_in_rows = list(map(_by_option, trials, cells_in_rows))
 
     item_rows: Sequence[TableRow | None] = [None] * len(trials)
-    if items_path:
-        items_reader = TableReader(_read_items_table(items_path, item_column))
+    if items_table:
+        items_reader = TableReader(items_table.table)
         readers.append(items_reader)
         item_rows = rows = _find_item_rows(trials, names, item_column, items_reader, cue_table)
         table_columns = present_item_columns([items_reader], cue_table)
@@ -141,10 +166,9 @@ def present_item_columns(readers: Sequence[TableReader], cue_table: CueTable) ->
 
     Where one cue has a column of weights, every cue needs one.
     """
-    cue_columns = [f"{prefix}_{key}" for prefix in (*LETTERS, *BY_TRIAL_PREFIXES) for key in cue_table.keys]
     present = [
         column
-        for column in (*cue_columns, *_NAME_COLUMNS)
+        for column in (*_cue_columns(cue_table), *_NAME_COLUMNS)
         if any(reader.has_column(column) for reader in readers)
     ]
     weight_columns = [f"weight_{key}" for key in cue_table.keys]
@@ -152,6 +176,11 @@ def present_item_columns(readers: Sequence[TableReader], cue_table: CueTable) ->
         for reader in readers:
             reader.require_columns(weight_columns)
     return present
+
+
+def _cue_columns(cue_table: CueTable) -> list[str]:
+    """Return every heading that a value, a weight or a cost may have."""
+    return [f"{prefix}_{key}" for prefix in (*LETTERS, *BY_TRIAL_PREFIXES) for key in cue_table.keys]
 
 
 def _item_cells(rows: Sequence[TableRow], columns: Sequence[str]) -> dict[str, TableCell]:
@@ -190,6 +219,11 @@ def _find_item_rows(
     cue_table: CueTable,
 ) -> list[TableRow]:
     """Return each trial's row in the table of items. `names` has each trial's name for its item."""
+    if not any(items_reader.has_column(f"a_{key}") for key in cue_table.keys):
+        items_reader.add_problem(
+            "if the options' values stand under other headings, say so, as in --rename left_CUE=a_CUE "
+            "--rename right_CUE=b_CUE. CUE stands for each cue's name"
+        )
     require_value_columns(items_reader, [cue_table])
     items_reader.refuse_misspelt_columns(["correct"])
     if not items_reader.table.rows:

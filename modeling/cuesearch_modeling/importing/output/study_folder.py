@@ -23,7 +23,7 @@ from cuesearch_modeling.importing.output.carried import (
     warn_of_columns_for_each_cue,
     warn_of_dropped_columns,
 )
-from cuesearch_modeling.importing.output.items import present_item_columns, read_trial_items
+from cuesearch_modeling.importing.output.items import ItemsTable, present_item_columns, read_trial_items
 from cuesearch_modeling.importing.output.right_answers import right_options
 from cuesearch_modeling.importing.output.screen_orders import (
     check_option_orders,
@@ -70,7 +70,7 @@ class ImportOptions:
         real_columns: the columns of the new table whose values are no codes, however much they look like one.
     """
 
-    items: Path | None
+    items: ItemsTable | None
     participant: str
     choice: str
     item: str
