@@ -54,7 +54,8 @@ class StudyOutcome(NamedTuple):
 
 def study_outcome(design, within, seed):
     shares = share_analysis(design, within, seed)
-    labels, truth = shares.set_with("take-the-best"), design.b.shift - design.a.shift
+    one_reason = "one reason, own order" if design.a.weights else "take-the-best"  # which needs validities
+    labels, truth = shares.set_with(one_reason), design.b.shift - design.a.shift
     [found] = [effect for effect in shares.effects if effect.labels == labels]
     if truth:
         is_claimed = found.is_change and found.effect.mean > 0

@@ -40,6 +40,8 @@ class Level:
 
     Attributes:
         telling: the share of pairs on which take-the-best and the weighted sum disagree.
+        decisive: if it is set, the share of pairs on which the best cue discriminates, in place of `telling`.
+        weights: if they are set, what everybody weighs the cues by. The table then states no validities.
         dispersion, stakes: of gambles on a cell board: the largest probability, and the largest payoff.
         carelessness: what people's rates of wrong choices and, on rows, of wrong stops are multiplied by.
         misreading: the share of a pair's values that are read as their opposite.
@@ -59,6 +61,8 @@ class Level:
     dropout: float = 0.0
     unrecorded: int = 0
     shift: float = 0.0
+    decisive: float | None = None
+    weights: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,8 @@ class Design:
 
     With `own_weights`, everybody weighs the cues all session, by steep weights of their own. People
     who mix draw one of the `mixed` strategies, and a shift is towards the first. With `steps`, `level` is a
-    number such as an age, along which carelessness goes from a's to b's in so many steps.
+    number such as an age, along which carelessness goes from a's to b's in so many steps. With `thresholds`,
+    half of the people stop at a lead of their own, which a good cue may reach by itself.
     """
 
     a: Level
@@ -77,6 +82,7 @@ class Design:
     own_weights: bool = False
     mixed: tuple[str, str] = ("ttb", "wadd")
     steps: int = 0
+    thresholds: bool = False
 
     def question(self, within):
         """Return the arguments that ask for the effect of `level`."""
@@ -94,6 +100,10 @@ NULL_DESIGNS = {
     "deadline-without-clicks": Design(Level(), Level(timeouts=0.5), "open"),
     "place-in-session": Design(Level(), Level(unrecorded=30), drifts=True),
     "own-weights": Design(Level(trials=12), Level(trials=48), own_weights=True),
+    "unknown-weights": Design(
+        Level(50, weights=(1.3, 1.15, 1.0, 0.85, 0.7)), Level(50, weights=(2.1, 1.0, 0.65, 0.4, 0.2)), "open"
+    ),
+    "first-difference": Design(Level(decisive=0.8), Level(decisive=0.5), "rows", thresholds=True),
     "dropout": Design(Level(), Level(dropout=0.5)),
     # Errors bring choices nearer to half and half, so that only lopsided shares can seem to change.
     "errors-along-a-covariate": Design(
@@ -118,10 +128,13 @@ class Person:
     noise: float
     pace: float
     weights: tuple[float, ...] = tuple(VALIDITIES)
+    threshold: float = np.inf
 
 
 def draw_person(rng, population, drifts, mixed=Design.mixed):
     kind = {"weighing": "wadd", "mixing": "mix"}.get(population)
+    if population == "stopping":
+        kind = rng.choice(["ttb", "threshold", "wadd"], p=[0.25, 0.5, 0.25])
     kind = kind or rng.choice(["ttb", "wadd", "tally", "mix"], p=[0.35, 0.35, 0.1, 0.2])
     intercept, own_effects, last = rng.normal(0, SPREAD), {}, []
 
@@ -147,6 +160,9 @@ def draw_pairs(rng, level):
     unanimous = level.trials - telling - min(telling, level.trials - telling) // 2
     kinds = {"telling": IS_TELLING, "unanimous": IS_UNANIMOUS, "tied": ~IS_TELLING & ~IS_UNANIMOUS}
     counts = [telling, unanimous, level.trials - telling - unanimous]
+    if level.decisive is not None:
+        kinds = {"decisive": PATTERNS[:, 0] != 0, "tied": PATTERNS[:, 0] == 0}
+        counts = [decisive := round(level.decisive * level.trials), level.trials - decisive]
     patterns = np.vstack(
         [rng.choice(PATTERNS[is_kind], n) for is_kind, n in zip(kinds.values(), counts, strict=True)]
     )
@@ -177,6 +193,8 @@ def play_pair(rng, person, strategy, item, has_clicks):
     differences, depth = item["values"][0] - item["values"][1], 0
     while depth < len(CUES):
         stops = strategy == "ttb" and differences[:depth].any()
+        if strategy == "threshold":
+            stops = abs(leaning(strategy, differences[:depth])) >= person.threshold
         if rng.random() < 0.5 if has_clicks and depth and rng.random() < person.slip else stops:
             break
         depth += 1
@@ -208,6 +226,8 @@ def play_gamble(rng, person, strategy, item, stakes):
 def play_level(rng, person, level, items, board):
     """Return a row for each trial. `seconds` has the time of each click, and last that of the choice."""
     person = replace(person, error=person.error * level.carelessness)
+    if level.weights:
+        person = replace(person, weights=level.weights)
     if board == "rows":
         person = replace(person, slip=person.slip * level.carelessness)
     rows = []
@@ -243,7 +263,10 @@ def finish(rows, level, board):
 
 def variant(design, seed):
     """Return a study's population and its board."""
-    populations = ["mixing"] if design.b.shift else ["weighing"] if design.own_weights else POPULATIONS
+    all_weigh = design.own_weights or design.a.weights
+    populations = ["mixing"] if design.b.shift else ["weighing"] if all_weigh else POPULATIONS
+    if design.thresholds:
+        populations = ["stopping"]
     return populations[seed % len(populations)], design.board or ("rows", "open")[seed % 2]
 
 
@@ -269,6 +292,8 @@ def write_study(folder, design, *, within, seed, people=30):
         if design.own_weights:
             weights = 0.65 ** np.arange(len(CUES)) * rng.lognormal(0, 0.6, len(CUES))
             person = replace(person, weights=tuple(weights * VALIDITIES.sum() / weights.sum()))
+        if design.thresholds:
+            person = replace(person, threshold=rng.uniform(0.6, 1.2))
         # Where people drift, leave or have weights to be learned, b is the later level.
         names = list(levels)
         order = names if design.drifts or design.b.dropout or design.own_weights or index % 2 else names[::-1]
@@ -286,5 +311,7 @@ def write_study(folder, design, *, within, seed, people=30):
     folder.mkdir(exist_ok=True)
     trials.drop(columns="strategy").to_csv(folder / "trials.csv", index=False)
     cues = {"cue": OUTCOMES, "unit": "$"} if board == "cells" else {"cue": CUES, "validity": VALIDITIES}
+    if design.a.weights:
+        del cues["validity"]
     pd.DataFrame(cues).to_csv(folder / "cues.csv", index=False)
     return trials

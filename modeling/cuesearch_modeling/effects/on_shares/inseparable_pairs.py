@@ -5,20 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, compress
 
-import numpy as np
-
 from cuesearch_modeling.classify.trial_likelihoods import inseparable_labels, labels_confused_by_limit
-from cuesearch_modeling.data.cue_importance import first_difference
 from cuesearch_modeling.data.participant import Task, TrialBoard
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import CellLevels, TrialEvidence
+from cuesearch_modeling.effects.on_shares.hidden_thresholds import cells_that_hide_thresholds
 from cuesearch_modeling.effects.on_shares.mixture import MixtureFit
 from cuesearch_shared.errors import listed
 from cuesearch_shared.protocol.schema import Item
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, THRESHOLD
 
 _ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
-_SHARP_DIFFERENCE = 1 / 3  # between two design cells, in the share of trials with some kind of item
 
 type _Pair = frozenset[str]
 
@@ -59,27 +56,9 @@ def inseparable_pairs(design: EffectsDesign, evidence: TrialEvidence, fit: Mixtu
     by_cell = {cell: own | everywhere for cell, own in _pairs_by_cell(design, evidence)}
     pair = frozenset((TAKE_THE_BEST.label, THRESHOLD.label))
     if pair <= set(compress(evidence.labels, evidence.is_in_use)):
-        for cell in _cells_that_hide_thresholds(design, evidence):
+        for cell in cells_that_hide_thresholds(design, evidence):
             by_cell[cell].add(pair)
     return InseparablePairs(by_cell)
-
-
-def _cells_that_hide_thresholds(design: EffectsDesign, evidence: TrialEvidence) -> list[CellLevels]:
-    """Return the design cells in which a threshold can act as take-the-best does, though not in another.
-
-    A threshold that a good cue reaches by itself shows only on items whose first difference is in a worse
-    cue. A cell hides it if it has far fewer such items than another cell.
-    """
-    ranks: dict[CellLevels, list[int]] = defaultdict(list)
-    for person, trials in zip(design.people, evidence.trials, strict=True):
-        for placed in trials:
-            if rank := first_difference(person.task, placed.trial):
-                ranks[placed.cell].append(rank)
-    if not ranks:
-        return []
-    cuts = np.unique(np.concatenate(list(ranks.values())))
-    later = np.array([np.greater.outer(own, cuts).mean(axis=0) for own in ranks.values()])  # (cell, cut)
-    return list(compress(ranks, (later.max(axis=0) - later >= _SHARP_DIFFERENCE).any(axis=1)))
 
 
 def _pairs_by_cell(design: EffectsDesign, evidence: TrialEvidence) -> Iterator[tuple[CellLevels, set[_Pair]]]:

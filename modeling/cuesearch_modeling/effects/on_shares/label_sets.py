@@ -1,12 +1,13 @@
 """The labels whose shares are added up and compared as one, because the data cannot separate them.
 
-There is one rule: labels are joined where the trials of one may belong to another. That can be so for five
+There is one rule: labels are joined where the trials of one may belong to another. That can be so for six
 reasons, which rest on different evidence, so that no single test finds them all:
 
 - The labels act alike on the items. The design shows that, whatever people did.
 - A flexible label can imitate a simple one. Only the likelihood of the trials shows that.
 - A level's items make guessing look like a mixture of other labels, though like no single one.
 - Seeming guessers follow an unlisted strategy. No label predicts it, so only their agreement shows it.
+- Nothing says how the cues are weighted, so a tally or an order of the cues may be a weighted sum.
 - The cues' ranking is in doubt. The labels then differ clearly, but may not mean the same at each level.
 """
 
@@ -28,12 +29,21 @@ from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
 from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
-from cuesearch_shared.protocol.schema import Cue, Item
-from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES, TAKE_THE_BEST, WEIGHTED_ADDITIVE
+from cuesearch_shared.protocol.schema import Cue, Item, Weights
+from cuesearch_shared.strategies.built_in import (
+    GUESSING,
+    RANDOM_ORDER,
+    STRATEGIES,
+    TAKE_THE_BEST,
+    TALLYING,
+    WEIGHTED_ADDITIVE,
+)
 
 # How common each strategy with a standard form is taken to be.
 _STANDARD_PRIORS = {strategy.label: strategy.prior for strategy in STRATEGIES.values() if strategy.family}
 _ONE_REASON_LABELS = {strategy.label for strategy in STRATEGIES.values() if strategy.is_one_reason}
+# The labels that choose as a weighted sum with some fixed weights does.
+_SPECIAL_SUMS = {TALLYING.label, *_ONE_REASON_LABELS} - {RANDOM_ORDER.label}
 
 # One label, or several that some level cannot separate and that are therefore compared as their sum.
 type LabelSet = tuple[str, ...]
@@ -66,6 +76,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     joins = [
         *_unlisted_strategy(design, evidence, fit, in_use),
         *_ranking_in_doubt(design, evidence, in_use),
+        *_weights_unknown(design, evidence, in_use),
         *_alike_on_items(in_use, pairs, evidence.labels),
         *_imitations(evidence, in_use),
         *_levels_are_item_types(design, evidence, in_use),
@@ -161,11 +172,11 @@ def _levels_are_item_types(
     always conflict, any rate of choosing either option is a mixture of the two, and so is a guess. Where they
     never do, the same people need other labels. So they would seem to change with the cell.
     """
+    if _has_clicks(design, evidence) or any(person.task.n_options > 2 for person in design.people):
+        return
     conflicts: dict[CellLevels, set[bool]] = defaultdict(set)
     for person, trials in zip(design.people, evidence.trials, strict=True):
         task = person.task
-        if task.n_options > 2 or any(task.for_trial(placed.trial).has_clicks for placed in trials):
-            return
         by_best_cue, by_sum = task.predictions(TAKE_THE_BEST), task.predictions(WEIGHTED_ADDITIVE)
         for placed in trials:
             item = task.item_index(placed.trial.item)
@@ -176,6 +187,34 @@ def _levels_are_item_types(
             "Take-the-best and weighted additive conflict on every item of one level, and on none of "
             f"another. The choices then cannot show a change between {listed(in_use)}, so they are compared "
             "together.",
+        )
+
+
+def _has_clicks(design: EffectsDesign, evidence: TrialEvidence) -> bool:
+    return any(
+        person.task.for_trial(placed.trial).has_clicks
+        for person, trials in zip(design.people, evidence.trials, strict=True)
+        for placed in trials
+    )
+
+
+def _weights_unknown(
+    design: EffectsDesign, evidence: TrialEvidence, in_use: Sequence[str]
+) -> Iterator[_Join]:
+    """Yield the weighted sum with the labels in use that are special cases of it, if its weights are unknown.
+
+    With equal weights a sum tallies, and with steep ones it chooses as any fixed order of the cues does. So
+    from choices alone, a level that only changes the weights would seem to change the strategy.
+    """
+    cues = [person.task.cues for person in design.people]
+    are_known = all(own.has_validities or own.weighting is not Weights.INFERRED for own in cues)
+    if are_known or WEIGHTED_ADDITIVE.label not in evidence.labels or _has_clicks(design, evidence):
+        return
+    if sums := [label for label in in_use if label in _SPECIAL_SUMS]:
+        yield _Join(
+            [*sums, WEIGHTED_ADDITIVE.label],
+            f"The cues have no validities or weights, so choices alone cannot separate {listed(sums)} from a "
+            "weighted sum with weights of people's own. They are compared together.",
         )
 
 
