@@ -4,11 +4,19 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch.cli.terminal.model_tables import BEST, TIED, best_marks, parameter_notes, split_by_data
+from cuesearch.cli.terminal.model_tables import (
+    BEST,
+    TIED,
+    best_marks,
+    cautions,
+    parameter_notes,
+    split_by_data,
+)
 from cuesearch.cli.terminal.output import show_notes, show_table
 from cuesearch.cli.terminal.readable import CSV_HINT, informative_columns, with_levels
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.results.frames import LEVELS_KEY, frame_notes, without_level_columns
+from cuesearch_modeling.results.weights_check import CAUTION_COLUMN
 from cuesearch_shared.notes import explanation
 from cuesearch_shared.protocol.labels import CANNOT_TELL, DECISIVE
 
@@ -72,9 +80,9 @@ def count_best_models(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
             row[model] = f"{len(won)} ({(won['probability'] >= DECISIVE).sum()})" if len(won) else "0"
         if (marked["best"] == TIED).any():
             row[TIED] = (people["best"] == TIED).sum()
-        table.append(row | {"people": len(people)})
+        table.append(row | {"people": len(people)} | dict(people.filter([CAUTION_COLUMN]).iloc[0]))
     counts = pd.DataFrame(table).sort_values("condition", kind="stable", ignore_index=True)
-    return with_levels(counts)
+    return with_levels(counts.drop(columns=CAUTION_COLUMN, errors="ignore").join(cautions(counts)))
 
 
 def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +94,7 @@ def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:
     for name in ("order", "predictive_match", "predictive_p"):
         if name in frame:
             short[name] = frame[name]
-    return with_levels(short.dropna(axis=1, how="all"))
+    return with_levels(short.dropna(axis=1, how="all").join(cautions(frame)))
 
 
 def _parameter_lines(row: dict[Any, Any]) -> str:

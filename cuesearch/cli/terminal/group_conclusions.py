@@ -1,6 +1,6 @@
 """The sentences with which `group` ends."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,6 @@ from cuesearch.cli.terminal.model_tables import split_by_data
 from cuesearch_modeling.effects.on_parameters.analysis import ModelEffects
 from cuesearch_modeling.effects.t_tests import ALPHA
 from cuesearch_modeling.groups.analysis import GroupAnalysis
-from cuesearch_modeling.groups.weights_check import has_weighted_sum
 from cuesearch_modeling.report.formatting import (
     capitalized,
     format_probability,
@@ -22,8 +21,8 @@ from cuesearch_modeling.report.prose.sentences import count_comparisons, effect_
 from cuesearch_modeling.report.prose.summaries import summarize_model
 from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_modeling.results.parameter_words import is_error_parameter
+from cuesearch_modeling.results.weights_check import CAUTION_COLUMN, BetterWeights, has_weighted_sum
 from cuesearch_shared.protocol.labels import DECISIVE
-from cuesearch_shared.protocol.schema import Weights
 
 type _Row = dict[Any, Any]
 
@@ -71,9 +70,9 @@ def conclude_groups(analysis: GroupAnalysis) -> list[str]:
             if not comparison:
                 without_rival += [(where, row) for row in fitted.to_dict("records")]
     differences = analysis.differences
-    of_choices = differences["model"].isin([model for model in analysis.models if ":" not in model])
-    is_in_doubt = of_choices & differences[["condition", "minus"]].isin(list(refuted)).any(axis=1)
-    of_leaders = differences[differences["model"].isin(leading_models) & ~is_in_doubt]
+    of_leaders = differences[differences["model"].isin(leading_models)]
+    if refuted:
+        of_leaders = of_leaders[of_leaders[CAUTION_COLUMN].isna()]
     sentences += _describe_differences(analysis.table, of_leaders)
     for where, row in without_rival:
         if row["model"] not in set(differences["model"]):
@@ -81,13 +80,14 @@ def conclude_groups(analysis: GroupAnalysis) -> list[str]:
     return sentences or [_NO_RESULT]
 
 
-def _ask_for_weights(better: Mapping[str, Weights], group_count: int) -> Iterator[str]:
+def _ask_for_weights(better: BetterWeights, group_count: int) -> Iterator[str]:
     """Yield what stands in place of the conclusions on each group whose choices refute the weights."""
     for group, weights in better.items():
         where = f"in {in_quotes(group)}, " if group_count > 1 else ""
+        purpose = "For that condition, run" if where else "Run"
         yield capitalized(
             f"{where}the weighted sum has the wrong weights, so these fits cannot tell how people chose. "
-            f"Run the command again with --weights {weights.value}."
+            f"{purpose} the command again with --weights {weights.value}."
         )
 
 

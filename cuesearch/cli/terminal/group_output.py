@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch.cli.terminal.model_tables import best_marks, parameter_notes, split_by_data
+from cuesearch.cli.terminal.model_tables import best_marks, cautions, parameter_notes, split_by_data
 from cuesearch.cli.terminal.output import show_table
 from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_modeling.results.parameter_words import explain_parameters
@@ -26,7 +26,7 @@ def show_models(table: pd.DataFrame) -> None:
         else:
             short = short.drop(columns="probability")
         short = short.dropna(axis=1, how="all").assign(parameters=rows.apply(_parameter_lines, axis=1))
-        show_table(short, f"Models of {data}, with the median person's parameters")
+        show_table(short.join(cautions(rows)), f"Models of {data}, with the median person's parameters")
 
 
 def show_shares(shares: pd.DataFrame) -> None:
@@ -46,7 +46,7 @@ def show_estimates(frame: pd.DataFrame, estimate: str, title: str) -> None:
     if estimate in ("effect", "difference"):
         columns.append("probability_above_0")
     with_intervals = frame.apply(_estimate_with_interval, axis=1, args=(estimate,))
-    show_table(frame[columns].assign(**{estimate: with_intervals}), title)
+    show_table(frame[columns].assign(**{estimate: with_intervals}).join(cautions(frame)), title)
 
 
 def column_notes(frame: pd.DataFrame) -> Iterator[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 from cuesearch_modeling.groups.model.components import model_families
 from cuesearch_modeling.report.formatting import join_words
 from cuesearch_modeling.results.parameter_words import explain_parameters
+from cuesearch_modeling.results.weights_check import CAUTION_COLUMN
 from cuesearch_shared.notes import explanation
 
 BEST, TIED = "best", "tied"
@@ -39,6 +40,11 @@ def best_marks(scores: "pd.Series[float]", rivals: Sequence["pd.Series[Any]"]) -
     is_top = (by_rivals.transform("max") - scores < _TIE_TOLERANCE) & (by_rivals.transform("count") > 1)
     is_alone = is_top.groupby(list(rivals)).transform("sum") == 1
     return pd.Series("", index=scores.index).mask(is_top, TIED).mask(is_top & is_alone, BEST)
+
+
+def cautions(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the column that marks the rows with refuted weights, or no column if none is marked."""
+    return rows.filter([CAUTION_COLUMN]).dropna(axis=1, how="all").fillna("")
 
 
 def parameter_notes(frame: pd.DataFrame) -> list[str]:

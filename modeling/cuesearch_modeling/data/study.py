@@ -125,6 +125,12 @@ class Study:
         """
         return self.in_groups(self.included, by_condition=by_condition)
 
+    @property
+    def group_names(self) -> dict[Participant, str]:
+        """Each participant's group. Someone who is excluded has the one that they would be in."""
+        groups = self.in_groups(self.participants)
+        return {person: name for name, people in groups.items() for person in people}
+
     def in_groups[Person: Participant | LostParticipant](
         self, people: Sequence[Person], *, by_condition: bool = True
     ) -> dict[str, list[Person]]:

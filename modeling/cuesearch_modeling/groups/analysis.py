@@ -44,14 +44,19 @@ from cuesearch_modeling.groups.model.parameters import reported_parameters
 from cuesearch_modeling.groups.shares import inseparable_models, people_shares
 from cuesearch_modeling.groups.timeouts import BoundedDraws, MemberTimeouts, timeout_notes
 from cuesearch_modeling.groups.trimming import LevelTrimming, trimming_moves
-from cuesearch_modeling.groups.weights_check import better_weights, has_weighted_sum, weights_cautions
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, model_notes, set_notes
+from cuesearch_modeling.results.weights_check import (
+    BetterWeights,
+    better_weights,
+    caution_column,
+    weights_cautions,
+    with_caution_column,
+)
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.notes import caution, explanation, omission
-from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
@@ -101,25 +106,29 @@ class GroupAnalysis:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each condition and model: evidence, cross-validation, and the group's parameters."""
-        rows = {key: self._fit_row(*key) for key in product(self.groups, self.models)}
+        rows = {
+            (condition, model): self._fit_row(condition, model)
+            | caution_column(self.better_weights, model, condition)
+            for condition, model in product(self.groups, self.models)
+        }
         for condition, comparison, _ in self._comparisons:
             for model, columns in comparison.items():
                 rows[condition, model] |= columns
         notes = [*self.comparison_notes(self.models), *self._notes_on_missing_trials()]
         frame = pd.DataFrame(rows.values())
         first = [*_FIRST_COLUMNS, *frame.filter(regex="^elpd").columns]
-        middle = [name for name in frame if name not in {*first, *_LAST_COLUMNS}]
-        return self._with_notes(frame.reindex(columns=[*first, *middle, *_LAST_COLUMNS]), *notes)
+        last = with_caution_column(_LAST_COLUMNS, self.better_weights)
+        middle = [name for name in frame if name not in {*first, *last}]
+        return self._with_notes(frame.reindex(columns=[*first, *middle, *last]), *notes)
 
     @cached_property
-    def better_weights(self) -> dict[str, Weights]:
+    def better_weights(self) -> BetterWeights:
         """For each condition whose choices refute the weights of the weighted sum, those that fit best."""
         return better_weights(self.groups, self.models)
 
     def comparison_notes(self, models: Collection[str]) -> list[str]:
         """Return the cautions on how these models compare with their rivals."""
-        on_weights = weights_cautions(self.better_weights) if any(map(has_weighted_sum, models)) else []
-        return on_weights + [
+        return [
             caution(f"In {quoted(condition)}, {warning}.")
             for condition, _, warnings in self._comparisons
             for model, warning in warnings.items()
@@ -156,8 +165,10 @@ class GroupAnalysis:
                         "minus": minus,
                     }
                     row |= estimate_columns({"difference": difference})
+                    row |= caution_column(self.better_weights, model, condition, minus)
                     rows.append(row | {"probability_above_0": above_0})
         columns = ["model", "parameter", "condition", "minus", *_DIFFERENCE_COLUMNS]
+        columns = with_caution_column(columns, self.better_weights)
         return self._with_notes(pd.DataFrame(rows, columns=columns), *self._notes_on_missing_trials())
 
     def _notes_on_missing_trials(self) -> list[str]:
@@ -235,8 +246,10 @@ class GroupAnalysis:
                 )
             for model, share in people_shares(models, log_evidence).items():
                 row: ResultRow = {"condition": condition, "model": model, "people": len(people)}
+                row |= caution_column(self.better_weights, model, condition)
                 rows.append(row | estimate_columns({"share": None if model in inseparable else share}))
         columns = ["condition", "model", "people", "share", "share_low", "share_high"]
+        columns = with_caution_column(columns, self.better_weights)
         return self._with_notes(pd.DataFrame(rows, columns=columns), *notes)
 
     def arviz(self, model: str) -> "xr.DataTree":
@@ -248,7 +261,8 @@ class GroupAnalysis:
         if not fits:
             raise CuesearchError(f"There is no posterior for the model {quoted(model)}.")
         weights = ";".join(dict.fromkeys(self.table["weights"]))
-        return arviz_data(fits, self.seed, model=model, weights=weights, notes="\n".join(self.notes))
+        notes = "\n".join([*self.notes, *weights_cautions(self.better_weights)])
+        return arviz_data(fits, self.seed, model=model, weights=weights, notes=notes)
 
     def save(self, path: str | Path) -> None:
         """Write a netCDF file: the ArviZ data of the one named model, or a node for each of several."""
@@ -311,7 +325,7 @@ class GroupAnalysis:
         return row
 
     def _with_notes(self, frame: pd.DataFrame, *further_notes: str) -> pd.DataFrame:
-        return set_notes(frame, [*self.notes, *further_notes])
+        return set_notes(frame, [*self.notes, *weights_cautions(self.better_weights), *further_notes])
 
 
 def analyse_groups(

@@ -166,7 +166,12 @@ def run_analysis(plan: PlannedAnalysis, request: ReportRequest, watch: ProgressC
         )
         result.model_left_out += _fits_without_result(result.effects)
         for (group, model), fit in result.effects.fits.items():
-            if not fit.problem:
+            if weights := result.effects.better_weights.get(group):
+                reason = f"The weighted sum has the wrong weights. Use --weights {weights.value}."
+                result.model_left_out.append(
+                    LeftOut(f"Conclusions from {model} in {in_quotes(group)}", reason)
+                )
+            elif not fit.problem:
                 design = plan.designs[group]
                 result.model_summaries += summarize_model(
                     group_label(group, design.people), design, model, fit

@@ -38,8 +38,9 @@ from cuesearch_modeling.report.sections.recall import recall_section
 from cuesearch_modeling.report.sections.search_and_stop import search_and_stop_section
 from cuesearch_modeling.report.sections.strategies import strategies_section
 from cuesearch_modeling.report.sections.switches import switches_section
-from cuesearch_modeling.report.sections.toolboxes import toolboxes_section
+from cuesearch_modeling.report.sections.toolboxes import TOOLBOX, toolboxes_section
 from cuesearch_modeling.report.sections.trials import trials_section
+from cuesearch_modeling.results.weights_check import better_weights
 from cuesearch_shared.notes import NoteKind, group_notes, prefix_note
 from cuesearch_shared.protocol.schema import Weights
 
@@ -142,13 +143,14 @@ def build_outline(
     if study.included:
         details["Openings"] = openings_section(study)
     if unchanging.included:
+        better = better_weights(unchanging.groups(), [TOOLBOX])
         toolbox_progress = participant_progress(on_progress, "Fitting toolboxes")
-        toolbox_parts = list(toolboxes_section(unchanging, results, toolbox_progress))
+        toolbox_parts = list(toolboxes_section(unchanging, results, better, toolbox_progress))
         has_toolboxes = any(isinstance(part, Figure) for part in toolbox_parts)
         mixture_progress = participant_progress(on_progress, "Fitting Search and Stop")
         details |= {
             "Search and stopping": search_and_stop_section(
-                unchanging, results, request.gamma, mixture_progress
+                unchanging, results, better, request.gamma, mixture_progress
             ),
             "Toolboxes": toolbox_parts,
             "Groups": groups_section(

@@ -38,6 +38,12 @@ from cuesearch_modeling.results.unidentified import (
     share_dividing_parameters,
     unidentified_parameters,
 )
+from cuesearch_modeling.results.weights_check import (
+    CAUTION_COLUMN,
+    better_weights,
+    caution_column,
+    weights_cautions,
+)
 from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.protocol.schema import Stopping
@@ -48,7 +54,16 @@ CHOICES_UNDER_A_DEADLINE = (
     "clicks, stop:mixed sees them."
 )
 
-_LAST_COLUMNS = ("cannot_tell", "trials", "weights", "condition", "kind", "protocol", "excluded")
+_LAST_COLUMNS = (
+    "cannot_tell",
+    "trials",
+    "weights",
+    "condition",
+    "kind",
+    "protocol",
+    "excluded",
+    CAUTION_COLUMN,
+)
 _PREDICTIVE_DRAWS = 400
 # The predictive check groups trials by these, so that a new strategy moves no model's p-value.
 _GROUPING_STRATEGIES = ("ttb", "ttb-d", "ttb-weighted", "tally", "wadd", "guess")
@@ -70,6 +85,7 @@ def fit_frame(
     study = _without_people_with_no_trials(study)
     rows: list[ResultRow] = []
     left_out: dict[tuple[str, str], list[str]] = defaultdict(list)  # people, by model and reason
+    better, groups = better_weights(study.groups(), names), study.group_names
     for person in progress(study.participants):
         fits = {}
         for name in names:
@@ -77,7 +93,10 @@ def fit_frame(
                 fits[name] = fit_model(name, person, options)
             except NotApplicableError as error:
                 left_out[name, str(error)].append(person.display_name)
-        rows += [_fit_row(person, name, fits, check) for name in fits]
+        rows += [
+            _fit_row(person, name, fits, check) | caution_column(better, name, groups[person])
+            for name in fits
+        ]
 
     notes: list[str] = []
     for (name, reason), people in left_out.items():
@@ -87,6 +106,7 @@ def fit_frame(
         raise CuesearchError("\n".join(notes))
     if check:
         notes += _notes_on_check(rows)
+    notes += weights_cautions(better)
     notes += [*_notes_on_unidentified(rows), *comparison_cautions(study, names), *model_notes(study)]
     return results_frame(rows, study, notes, _LAST_COLUMNS)
 
@@ -241,6 +261,8 @@ def sensitivity_frame(
     probabilities = frame.filter(regex="^(probability|prior_)")
     best_row_by_prior = probabilities.groupby(person_and_family).transform("idxmax")
     frame["best_changes"] = best_row_by_prior.nunique(axis=1) > 1
+    if CAUTION_COLUMN in base:
+        frame[CAUTION_COLUMN] = base[CAUTION_COLUMN]
     set_notes(frame, frame_notes(base))
     return with_level_columns(frame) if LEVELS_KEY in frame else frame
 

@@ -19,6 +19,7 @@ from cuesearch_modeling.results.frames import (
     results_frame,
 )
 from cuesearch_modeling.results.unidentified import unidentified_shares
+from cuesearch_modeling.results.weights_check import better_weights, caution_column, weights_cautions
 from cuesearch_shared.errors import CuesearchError
 
 
@@ -27,8 +28,10 @@ def trial_classes_frame(
 ) -> pd.DataFrame:
     """Return a row for each trial, with each latent class's probability, or NaN if the design cannot tell."""
     rows: list[ResultRow] = []
+    models = {person: model or default_mixture_name(person.task) for person in study.participants}
+    better, groups = better_weights(study.groups(), set(models.values())), study.group_names
     for person in progress([person for person in study.participants if person.trials]):
-        model_name = model or default_mixture_name(person.task)
+        model_name = models[person]
         try:
             probabilities = class_probabilities(person, model, gamma)
         except NotApplicableError as reason:
@@ -44,6 +47,7 @@ def trial_classes_frame(
                     "in_shares": trial.is_informative,
                     **{f"p_{name}": value for name, value in zip(LATENT_CLASSES, by_class, strict=True)},
                     "model": model_name,
+                    **caution_column(better, model_name, groups[person]),
                 }
             )
-    return results_frame(rows, study, model_notes(study))
+    return results_frame(rows, study, [*weights_cautions(better), *model_notes(study)])

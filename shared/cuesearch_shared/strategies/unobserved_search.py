@@ -167,11 +167,22 @@ def are_predictions_settled(boards: BoardStates) -> Mask:
         return is_settled
     for strategy in (TAKE_THE_BEST, WEIGHTED_ADDITIVE):
         predictions = predict_choices(boards, strategy)
-        plausible = predictions.choices[[_is_by_plausible_validities(one) for one in predictions.settings]]
-        if len(plausible):
-            agrees = np.isclose(plausible, predictions.default_choices).all(axis=2)  # (draw, board)
-            is_settled &= agrees.mean(axis=0) >= SETTLED
+        agrees = np.isclose(_by_draw(predictions), predictions.default_choices).all(axis=2)  # (draw, board)
+        is_settled &= agrees.mean(axis=0) >= SETTLED
     return is_settled
+
+
+def plausible_choices(boards: BoardStates, strategy: Strategy) -> Array:
+    """Return a strategy's choices under each draw of plausible validities, shape (draw, board, option).
+
+    Stated validities are a single draw.
+    """
+    return _by_draw(predict_choices(boards, strategy))
+
+
+def _by_draw(predictions: ChoicePredictions) -> Array:
+    is_drawn = [_is_by_plausible_validities(setting) for setting in predictions.settings]
+    return predictions.choices[is_drawn] if any(is_drawn) else predictions.choices[:1]
 
 
 def _is_by_plausible_validities(setting: Setting) -> bool:

@@ -28,14 +28,19 @@ from cuesearch_modeling.groups.model.components import (
     tidy_model_names,
 )
 from cuesearch_modeling.groups.timeouts import timeout_notes
-from cuesearch_modeling.groups.weights_check import better_weights, weights_cautions
 from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, model_notes, set_notes
+from cuesearch_modeling.results.weights_check import (
+    BetterWeights,
+    better_weights,
+    caution_column,
+    weights_cautions,
+    with_caution_column,
+)
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.notes import caution, explanation, omission
-from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
@@ -68,7 +73,7 @@ class ModelEffects:
     not_fitted: Mapping[FitKey, NotApplicableError]
     seed: int
     notes: tuple[str, ...]
-    better_weights: Mapping[str, Weights]
+    better_weights: BetterWeights
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -89,6 +94,7 @@ class ModelEffects:
                     "weights": ";".join(weightings),
                     **fit.checks,
                     **problem_column(fit.problem),
+                    **caution_column(self.better_weights, model, condition),
                 }
                 if estimate.contrast.reference_name:
                     row["minus"] = estimate.contrast.reference_name
@@ -112,9 +118,10 @@ class ModelEffects:
                 # name, but one called "model" or "rate" gives way to that column of the results.
                 row: ResultRow = {"condition": condition, **level.point, "model": model}
                 row |= {"parameter": level.outcome, "term": level.label}
+                row |= caution_column(self.better_weights, model, condition)
                 rows.append(row | estimate_columns({"rate": level.value}) | problem_column(fit.problem))
         variable_names = [variable.name for design in self.designs.values() for variable in design.variables]
-        return self._frame(rows, list(dict.fromkeys([*_LEVEL_COLUMNS, *variable_names, "problem"])))
+        return self._frame(rows, [*_LEVEL_COLUMNS, *variable_names, "problem"])
 
     def arviz(self, model: str) -> "xr.DataTree":
         """Return the draws of one model's effects and predicted parameters as ArviZ data."""
@@ -140,6 +147,7 @@ class ModelEffects:
         }
 
     def _frame(self, rows: list[ResultRow], columns: list[str]) -> pd.DataFrame:
+        columns = list(dict.fromkeys(with_caution_column(columns, self.better_weights)))
         return set_notes(pd.DataFrame(rows, columns=columns), self.notes)
 
 

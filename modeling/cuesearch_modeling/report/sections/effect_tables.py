@@ -19,6 +19,7 @@ from cuesearch_modeling.report.formatting import (
 from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_modeling.report.prose.share_findings import MIN_SHARE_SHOWN, ShareFinding, used_sets
 from cuesearch_modeling.results.bounded_estimate import UNANSWERED_TRIALS, estimate_in_row, quote
+from cuesearch_modeling.results.weights_check import CAUTION_COLUMN, WRONG_WEIGHTS, marked_name
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 
 _TIMEOUTS_NOTE = (
@@ -123,7 +124,7 @@ def _model_rows(analysis: AnalysisResult) -> Iterator[list[str]]:
     for row in table[table["problem"].isna()].to_dict("records"):
         effect = format_estimate(estimate_in_row(row, "effect"))
         yield [
-            row["condition"],
+            marked_name(row["condition"], row.get(CAUTION_COLUMN) == WRONG_WEIGHTS),
             row["parameter"],
             row["term"],
             MISSING_MARK if pd.isna(row["minus"]) else row["minus"],

@@ -28,6 +28,12 @@ from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_N
 from cuesearch_modeling.report.sections.toolboxes import TOOLBOX, TOOLBOX_PAPER
 from cuesearch_modeling.results.bounded_estimate import estimate_in_row
 from cuesearch_modeling.results.parameter_words import parameter_meaning
+from cuesearch_modeling.results.weights_check import (
+    CAUTION_COLUMN,
+    WRONG_WEIGHTS,
+    marked_name,
+    weights_cautions,
+)
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.strategies import built_in
 
@@ -51,6 +57,9 @@ def groups_section(
             "These are the two papers' models. Each divides the trials among its own two or three "
             "strategies, so its shares are not those at the top of this report."
         )
+    yield from dict.fromkeys(
+        note for analysis in fits.analyses for note in weights_cautions(analysis.better_weights)
+    )
     if within_factor_names and (mixture_rows or toolbox_rows):
         yield (
             f"These fits pool the levels of {within_factor_names}. A share between 0 and 1 may "
@@ -80,6 +89,11 @@ def groups_section(
 
 def _all_rows(frames: Iterable[pd.DataFrame]) -> list[_FrameRow]:
     return [row for frame in frames for row in frame.to_dict("records")]
+
+
+def _marked(name: str, row: _FrameRow) -> str:
+    """Return a name in a row, with a mark if the row rests on refuted weights."""
+    return marked_name(name, row.get(CAUTION_COLUMN) == WRONG_WEIGHTS)
 
 
 def _has_problem(row: _FrameRow) -> bool:
@@ -194,7 +208,7 @@ def _group_mixture_rows(
     """Return one group's rows of the table of mixtures: its parameters, and how the two models compare."""
     first_row = next(iter(row_by_model.values()))
     data = "clicks" if first_row["model"].startswith(CLICKS_PREFIX) else "choices"
-    group_title = f"{group} (n = {first_row['people']}, from {data})"
+    group_title = _marked(f"{group} (n = {first_row['people']}, from {data})", first_row)
     model_rows = [row_by_model.get(model, {}) for model in models]
     entries_by_quantity = {
         parameter: [_format_estimate(row, parameter) for row in model_rows] for parameter in parameters
@@ -223,7 +237,7 @@ def _toolboxes_table(rows: Sequence[_FrameRow]) -> ReportTable:
     parameters = _parameters_in(rows)
     table_rows = [
         [
-            row["condition"],
+            _marked(row["condition"], row),
             row["model"],
             str(row["people"]),
             format_decimal(row["log_evidence"], 1),
@@ -257,7 +271,7 @@ def _toolbox_figure(analyses: Sequence[GroupAnalysis]) -> Figure | LeftOut:
             elif fit.problem:
                 missing_groups_by_reason["The fit did not converge."].append(group)
             elif centre := fit.centres.get("beta"):
-                centres[group] = centre
+                centres[marked_name(group, group in analysis.better_weights)] = centre
             else:
                 missing_groups_by_reason[
                     "These data cannot tell how often each of the two strategies was used."
@@ -295,7 +309,7 @@ def _differences_table(rows: Sequence[_FrameRow]) -> ReportTable:
         (
             row["model"],
             row["parameter"],
-            f"{row['condition']} − {row['minus']}",
+            _marked(f"{row['condition']} − {row['minus']}", row),
             _format_estimate(row, "difference"),
             format_probability(row["probability_above_0"]),
         )
@@ -314,7 +328,7 @@ def _differences_table(rows: Sequence[_FrameRow]) -> ReportTable:
 def _people_shares_table(rows: Sequence[_FrameRow]) -> ReportTable:
     table_rows = [
         [
-            row["condition"],
+            _marked(row["condition"], row),
             "clicks" if row["model"] in STOPPING_MODELS else "choices",
             row["model"],
             CANNOT_TELL if math.isnan(row["share"]) else _format_estimate(row, "share"),

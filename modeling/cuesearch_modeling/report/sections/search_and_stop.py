@@ -22,6 +22,12 @@ from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportT
 from cuesearch_modeling.report.question import any_forced_stopping
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.frames import Progress, frame_notes
+from cuesearch_modeling.results.weights_check import (
+    BetterWeights,
+    has_weighted_sum,
+    marked_name,
+    weights_cautions,
+)
 from cuesearch_shared.notes import NoteKind
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.wire.classification import Classification
@@ -43,21 +49,30 @@ _CORRESPONDENCE_MEASURES = ("choice", "search", "stop")
 
 
 def search_and_stop_section(
-    study: Study, results: ClassificationByPerson, gamma: float | None, progress: Progress
+    study: Study,
+    results: ClassificationByPerson,
+    better: BetterWeights,
+    gamma: float | None,
+    progress: Progress,
 ) -> Iterator[ReportPart]:
     """Yield the paper's tables of accuracy and correspondence, and its figures of the shares of trials.
 
     `gamma` fixes the accuracy of execution. If it is None, it is estimated for each participant.
     """
-    yield from _tables(study, gamma, progress)
+    yield from weights_cautions(better)
+    yield from _tables(study, better, gamma, progress)
     groups = study.groups()
     for model, title in PUBLISHED_MIXTURES.items():
-        yield _shares_figure(model, f"Shares of trials under {title}", groups, results, gamma)
+        named = {
+            marked_name(group, group in better and has_weighted_sum(model)): people
+            for group, people in groups.items()
+        }
+        yield _shares_figure(model, f"Shares of trials under {title}", named, results, gamma)
     if any(person.task.has_clicks for people in groups.values() for person in people):
         yield _shares_figure(None, "Shares of trials given the clicks", groups, results, gamma)
 
 
-def _tables(study: Study, gamma: float | None, progress: Progress) -> list[ReportPart]:
+def _tables(study: Study, better: BetterWeights, gamma: float | None, progress: Progress) -> list[ReportPart]:
     """Return the tables of accuracy and of correspondence, or the reason that there are none."""
     frame = correspondence_frame(study, gamma=gamma, progress=progress)
     if frame.empty:
@@ -68,6 +83,10 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> list[Repor
     has_only_baselines = set(frame["model"]) <= {"chance", "participants"}
     if has_only_baselines:
         return [LeftOut("Accuracy and correspondence", omissions)]
+    frame["condition"] = [
+        marked_name(group, group in better and (has_weighted_sum(model) or model == "best heuristic"))
+        for group, model in zip(frame["condition"], frame["model"], strict=True)
+    ]
     basis = f"Means over participants, on the trials with a discriminating cue. {omissions}".strip()
     return [_accuracy_table(study, frame, basis, gamma), _correspondence_table(frame, basis)]
 

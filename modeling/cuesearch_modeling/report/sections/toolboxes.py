@@ -22,6 +22,7 @@ from cuesearch_modeling.report.formatting import in_quotes, not_drawn_note
 from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart
 from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_NOTE
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_modeling.results.weights_check import BetterWeights, marked_name, weights_cautions
 from cuesearch_shared.protocol.labels import MIXTURE
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies import built_in
@@ -69,7 +70,7 @@ class _PairBayesFactors:
 
 
 def toolboxes_section(
-    study: Study, results: ClassificationByPerson, progress: Progress
+    study: Study, results: ClassificationByPerson, better: BetterWeights, progress: Progress
 ) -> Iterator[ReportPart]:
     """Yield a figure of everyone's Bayes factors for each rival of the toolbox."""
     group_by_part: dict[Participant, str] = {}  # someone who switched is here as two parts
@@ -78,7 +79,8 @@ def toolboxes_section(
         if person.task.stopping is Stopping.FORCED:
             forced_ids.append(person.id)
         else:
-            group_by_part |= dict.fromkeys(split_at_switch(person, results[person]), group)
+            name = marked_name(group, group in better)
+            group_by_part |= dict.fromkeys(split_at_switch(person, results[person]), name)
     if not group_by_part:
         yield LeftOut("Toolboxes", f"{FORCED_STOPPING_NOTE} These models need all the cues.")
         return
@@ -87,6 +89,7 @@ def toolboxes_section(
         "and a larger one adds tallying. The exemplar model goes by similar pairs met before. These models "
         "see choices alone, and take every cue as known to the participant, whether or not it was opened."
     )
+    yield from weights_cautions(better)
     # `results` has only whole sessions, so what is not in it is the half before or after a switch.
     split_ids = {part.id for part in group_by_part if part not in results}
     for pair, factors in _compute_bayes_factors(group_by_part, progress).items():
