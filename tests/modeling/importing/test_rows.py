@@ -109,3 +109,13 @@ def test_many_rounds_that_nobody_played_are_counted(importer):
         "Left out, with no choice: 30 trials of 'absent', such as trial 1 of 'absent' (raw.csv, row 3) and "
         "trial 2 of 'absent' (raw.csv, row 4). "
     ) in " ".join(importer.said.split())
+
+
+def test_set_size_within_people_is_refused_once_and_only_selects_each_size(importer):
+    rows = [f"{name},{trial}" for name in "pq" for trial in ("1,2,A,1,5,2,6,,", "2,3,C,1,5,2,6,3,7")]
+    header = "participant,trial,set_size,choice,a_rent,a_size,b_rent,b_size,c_rent,c_size"
+    importer.save(raw="\n".join([header, *rows]))
+    command = "table raw.csv --no-clicks"
+    assert " ".join(importer.refuses(command).split()).count("select the trials with --only") == 1
+    assert cells(importer.imports(f"{command} --only set_size=2"), "choice") == [("A",), ("A",)]
+    assert cells(importer.imports_again(f"{command} --only set_size=3"), "choice") == [("C",), ("C",)]

@@ -140,7 +140,7 @@ def read_trial_items(
         _fill_gaps(cells, row_cells) for cells, row_cells in zip(stated_cells, cells_in_rows, strict=True)
     ]
     items = _parse_items(cells_by_trial, cue_table)
-    _refuse_mixed_shapes(trials, items, cells_by_trial)
+    _refuse_partial_weights(trials, items, cells_by_trial)
     raise_problems(readers)
     return [
         TrialItem(structs.replace(item, name=name), row)
@@ -286,15 +286,15 @@ def _common_separator(cells_by_trial: Sequence[_ItemCells]) -> str:
     return separators.pop() if len(separators) == 1 and not is_from_boxes else ""
 
 
-def _refuse_mixed_shapes(
+def _refuse_partial_weights(
     trials: Sequence[SourceTrial], items: Sequence[Item], cells_by_trial: Sequence[_ItemCells]
 ) -> None:
-    """Add a problem for a trial that differs from a person's first in its number of options or in weights."""
+    """Add a problem for a trial that differs from a person's first in whether it has weights."""
     first_column = next(iter(cells_by_trial[0]))
-    first_shapes: dict[str, tuple[int, bool]] = {}
+    first_has_weights: dict[str, bool] = {}
     for trial, item, cells in zip(trials, items, cells_by_trial, strict=False):  # `items` may be empty
-        shape = len(item.options), item.weights is None
-        if first_shapes.setdefault(trial.participant, shape) != shape:
+        has_weights = item.weights is not None
+        if first_has_weights.setdefault(trial.participant, has_weights) != has_weights:
             cells[first_column].add_problem(
-                f"all trials of {quoted(trial.participant)} need as many options, and weights if one has"
+                f"all trials of {quoted(trial.participant)} need weights, since one has them"
             )
