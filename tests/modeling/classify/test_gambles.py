@@ -106,6 +106,19 @@ def test_even_chances_of_a_gain_and_a_loss_give_no_curvature(tmp_path):
     assert "cannot tell the curvature" in " ".join(invoke("classify", tmp_path).output.split())
 
 
+def test_a_noisy_expected_value_does_not_stand_for_a_random_order(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        {"participant": 1, "a_x": gain, "a_y": -loss, "a_p": 0.5, "b_x": 0, "b_y": 0, "b_p": 1}
+        | {"choice": "A" if gain - 1.5 * loss + rng.logistic() > 0 else "B"}
+        for gain in range(10, 41, 2)
+        for loss in range(5, 21, 2)
+    ]
+    pd.DataFrame(rows).sample(frac=1, random_state=0).to_csv(tmp_path / "trials.csv", index=False)
+    (tmp_path / "cues.csv").write_text("cue,probability_of\nx,\np,x\ny,\n", encoding="utf-8")
+    assert cuesearch.classify(tmp_path)["report_as"].item() == "expected value"
+
+
 @pytest.mark.parametrize(
     ("strategy", "label", "curvature"),
     [

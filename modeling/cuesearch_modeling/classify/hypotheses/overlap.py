@@ -126,9 +126,10 @@ def find_overlaps(
 
     Of a conduct with several stop settings, those go that do the same as a simpler one under the default
     choice, and so do the further choice settings that do the same as a coin. Of any other, the choice
-    settings go, each with its soft forms. A soft form also goes by itself, unless `keeps_soft_forms`. Where
-    further evidence makes two conducts `differ_otherwise`, the default choice stays all the same. That
-    evidence is too weak to rest an unusual setting on.
+    settings go, each with its soft forms. A soft form also goes by itself, unless `keeps_soft_forms`. A
+    standard choice that is partly random never counts as a soft form of a simpler conduct. Where further
+    evidence makes two conducts `differ_otherwise`, the default choice stays all the same. That evidence is
+    too weak to rest an unusual setting on.
     """
     overlaps: dict[int, Overlap] = {}
     rivals: dict[int, _Settings] = {}  # what remains of the simpler conducts, and may stand for others
@@ -173,6 +174,9 @@ def _overlap(
         if by_stops:  # slips mimic a rare departure from the rival's usual stop, however long the session is
             usual = rival._replace(stops=_only_first(rival.stops))
             is_same |= _do_the_same(ours, usual, np.full_like(thresholds, 1 - _SAME_SHARE + 1e-9))
+        elif is_same[:, standard].any() and _is_partly_random(conduct, threshold):  # noise can imitate that
+            without_noise = rival._replace(choices=rival.choices & ~rival.conduct.is_soft)
+            is_same[:, standard] = _do_the_same(ours, without_noise, thresholds)[:, standard]
         if not np.count_nonzero(is_same):
             continue
         if by_stops:
@@ -195,6 +199,13 @@ def _overlap(
         is_coin = _choose_as_a_coin(conduct, stops, thresholds) & ~(conduct.is_soft & keeps_soft_forms)
         choices = choices & ~(is_coin | is_coin[conduct.sharp_forms]) | default_choice
     return Overlap(stops, choices, moved)
+
+
+def _is_partly_random(conduct: Conduct, threshold: float) -> bool:
+    """Return whether the standard choice differs from always taking its most probable option."""
+    ends = conduct.ends[conduct.stop_prior.argmax(), : conduct.compared_on]
+    agreements = np.sqrt(conduct.choices[conduct.standard_choice, : conduct.compared_on].max(axis=1))
+    return bool(agreements @ ends <= threshold * ends.sum())
 
 
 def _choose_as_a_coin(conduct: Conduct, stops: Mask, thresholds: Array) -> Mask:
