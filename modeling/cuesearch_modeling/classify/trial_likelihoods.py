@@ -26,6 +26,7 @@ class StateLikelihoods(NamedTuple):
         by_state: shape (trial, state), up to a factor for each trial. The `grids`' states come in turn.
         grid_names: they mean the same for every person.
         grid_of: the index of each strategy's grid in each channel, shape (channel, strategy).
+        stop_grids: the index of each strategy's grid for the stops. It is empty without clicks.
         click_grids: the indexes of the grids of every channel but the choice.
         strategy_labels, strategy_prior: one for each of the `strategies`.
         same_as: for a label, the others that the person's items cannot tell from it.
@@ -35,11 +36,18 @@ class StateLikelihoods(NamedTuple):
     grids: Sequence[SettingGrid]
     grid_names: Sequence[Hashable]
     grid_of: IndexArray
+    stop_grids: dict[Strategy, int]
     click_grids: IndexArray
     strategies: Sequence[Strategy]
     strategy_labels: Sequence[str]
     strategy_prior: Array
     same_as: dict[str, tuple[str, ...]]
+
+    def in_grid(self, index: int) -> Array:
+        """Return the part of `by_state` for one grid, shape (trial, setting, level of noise)."""
+        first, grid = sum(len(grid.prior) for grid in self.grids[:index]), self.grids[index]
+        states = self.by_state[:, first : first + len(grid.prior)]
+        return states.reshape(len(states), len(grid.settings.traits), len(grid.noise.traits))
 
 
 def state_likelihoods(task: Task, trials: Sequence[Trial], run_length: float, seed: int) -> StateLikelihoods:
@@ -58,15 +66,19 @@ def state_likelihoods(task: Task, trials: Sequence[Trial], run_length: float, se
     by_state = np.vstack([np.empty((0, evidence.filter.grid_starts[-1])), *by_batch], dtype=np.float32)
     hypotheses, grid_of = evidence.hypotheses, evidence.filter.grid_of
     names = [strategy.name for strategy in hypotheses.strategies]
+    grids_by_channel = {
+        each.name: grids for each, grids in zip(evidence.channels, grid_of.tolist(), strict=True)
+    }
     name_by_grid: dict[int, Hashable] = {}
-    for channel, grids in zip(evidence.channels, grid_of.tolist(), strict=True):
+    for channel, grids in grids_by_channel.items():
         for name, grid in zip(names, grids, strict=True):
-            name_by_grid.setdefault(grid, (channel.name, name))
+            name_by_grid.setdefault(grid, (channel, name))
     return StateLikelihoods(
         by_state=np.asarray(by_state[order.argsort()]),
         grids=evidence.filter.grids,
         grid_names=[name_by_grid.get(grid, grid) for grid in range(len(evidence.filter.grids))],
         grid_of=grid_of,
+        stop_grids=dict(zip(hypotheses.strategies, grids_by_channel.get("stop", ()), strict=False)),
         click_grids=np.unique(grid_of[[channel.name != "choice" for channel in evidence.channels]]),
         strategies=hypotheses.strategies,
         strategy_labels=[hypotheses.labels[index] for index in hypotheses.label_of],

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import logit, ndtr, ndtri
 
 VALIDITIES = np.array([0.9, 0.84, 0.77, 0.69, 0.56])
 CUES = [f"c{index}" for index in range(len(VALIDITIES))]
@@ -42,6 +42,7 @@ class Level:
         telling: the share of pairs on which take-the-best and the weighted sum disagree.
         decisive: if it is set, the share of pairs on which the best cue discriminates, in place of `telling`.
         weights: if they are set, what everybody weighs the cues by. The table then states no validities.
+        lead: if it is set, everybody stops at about this lead in the summed log-odds of the validities.
         dispersion, stakes: of gambles on a cell board: the largest probability, and the largest payoff.
         carelessness: what people's rates of wrong choices and, on rows, of wrong stops are multiplied by.
         misreading: the share of a pair's values that are read as their opposite.
@@ -63,6 +64,7 @@ class Level:
     shift: float = 0.0
     decisive: float | None = None
     weights: tuple[float, ...] = ()
+    lead: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ NULL_DESIGNS = {
         Level(50, weights=(1.3, 1.15, 1.0, 0.85, 0.7)), Level(50, weights=(2.1, 1.0, 0.65, 0.4, 0.2)), "open"
     ),
     "first-difference": Design(Level(decisive=0.8), Level(decisive=0.5), "rows", thresholds=True),
+    "height-of-threshold": Design(Level(50, lead=3.2), Level(50, lead=1.9), "rows"),
     "dropout": Design(Level(), Level(dropout=0.5)),
     # Errors bring choices nearer to half and half, so that only lopsided shares can seem to change.
     "errors-along-a-covariate": Design(
@@ -132,7 +135,7 @@ class Person:
 
 
 def draw_person(rng, population, drifts, mixed=Design.mixed):
-    kind = {"weighing": "wadd", "mixing": "mix"}.get(population)
+    kind = {"weighing": "wadd", "mixing": "mix", "accumulating": "threshold"}.get(population)
     if population == "stopping":
         kind = rng.choice(["ttb", "threshold", "wadd"], p=[0.25, 0.5, 0.25])
     kind = kind or rng.choice(["ttb", "wadd", "tally", "mix"], p=[0.35, 0.35, 0.1, 0.2])
@@ -194,7 +197,7 @@ def play_pair(rng, person, strategy, item, has_clicks):
     while depth < len(CUES):
         stops = strategy == "ttb" and differences[:depth].any()
         if strategy == "threshold":
-            stops = abs(leaning(strategy, differences[:depth])) >= person.threshold
+            stops = abs(leaning(strategy, differences[:depth], person.weights)) >= person.threshold
         if rng.random() < 0.5 if has_clicks and depth and rng.random() < person.slip else stops:
             break
         depth += 1
@@ -228,6 +231,9 @@ def play_level(rng, person, level, items, board):
     person = replace(person, error=person.error * level.carelessness)
     if level.weights:
         person = replace(person, weights=level.weights)
+    if level.lead:
+        lead = level.lead * rng.lognormal(0, 0.1)
+        person = replace(person, weights=tuple(logit(VALIDITIES)), threshold=lead)
     if board == "rows":
         person = replace(person, slip=person.slip * level.carelessness)
     rows = []
@@ -267,6 +273,8 @@ def variant(design, seed):
     populations = ["mixing"] if design.b.shift else ["weighing"] if all_weigh else POPULATIONS
     if design.thresholds:
         populations = ["stopping"]
+    if design.a.lead:
+        populations = ["accumulating"]
     return populations[seed % len(populations)], design.board or ("rows", "open")[seed % 2]
 
 

@@ -67,7 +67,7 @@ def evidence_for_effects(task: Task) -> ClickEvidence | ChoiceEvidence:
     """
     boards, priors = _boards(task), _priors(task)
     if task.has_clicks:
-        return ClickEvidence(task, boards, _candidates(task), priors, keeps_soft_forms=True)
+        return ClickEvidence(task, boards, _candidates(task), priors, for_effects=True)
     # A few fixed orders and weights can stand for all only around a ranking that is the same on every trial.
     ranking_changes = boards.weights is not None or task.validities is not Validities.KNOWN
     has_ranking = is_identifiable(BY_VALIDITY, boards) and not ranking_changes

@@ -31,6 +31,8 @@ class ClickEvidence(Evidence):
 
     Args:
         boards: the task's items, with every row open.
+        for_effects: whether to keep the settings with a softmax that act as a simpler strategy does, and to
+            give guessing's settings of the order to every strategy that allows any order.
 
     Attributes:
         order: the channel with the posterior over the search rules.
@@ -45,7 +47,7 @@ class ClickEvidence(Evidence):
         candidates: Sequence[Candidate],
         priors: BoardPriors,
         *,
-        keeps_soft_forms: bool = False,
+        for_effects: bool = False,
     ) -> None:
         self._task = task
         self._row_boards = boards
@@ -56,7 +58,7 @@ class ClickEvidence(Evidence):
             task.stopping,
             priors,
             has_cells=task.is_cell_board,
-            keeps_soft_forms=keeps_soft_forms,
+            keeps_soft_forms=for_effects,
         )
         strategies, groups, group_of = (
             found.hypotheses.strategies,
@@ -70,7 +72,9 @@ class ClickEvidence(Evidence):
         self._weights = PersonalWeights(boards.cues)
         learns_cutoffs = task.is_cell_board and len(boards.task_info.cutoffs) > 1
         self._cutoffs = PersonalCutoffs(boards) if learns_cutoffs else None
-        self.order = OrderChannel(boards, found.orders, strategies, found.order_matrix, priors)
+        self.order = OrderChannel(
+            boards, found.orders, strategies, found.order_matrix, priors, all_have_settings=for_effects
+        )
         self.scan = ScanChannel(self._boards, strategies, priors) if task.is_cell_board else None
         self._stop = StopChannel(self._boards, groups, group_of, priors)
         self._choice_rules = RuleStack([group.choices for group in groups], self._boards)

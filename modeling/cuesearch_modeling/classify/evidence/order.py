@@ -5,7 +5,8 @@ stopping. A strategy's likelihood is then the mean over the rules that it allows
 
 Someone who starts to guess may take up another order at the same moment. The mean alone would count that as a
 second, independent change, and favour the one-reason strategy that has the new order by definition. So
-guessing also has each rule as a setting of its own.
+guessing also has each rule as a setting of its own. In the analysis of effects, so has every strategy that
+allows any order. Otherwise guessing would take the trials of a second strategy that has its own order.
 """
 
 from collections.abc import Sequence
@@ -49,7 +50,8 @@ _USUAL_ORDER = Trait("search of guess/as otherwise", 5)  # about as likely as al
 class OrderChannel:
     """Scores the order of the cues. `filter` has the posterior over the search `rules`.
 
-    `order_matrix` is 1 where a strategy allows a rule, shape (rule, strategy).
+    `order_matrix` is 1 where a strategy allows a rule, shape (rule, strategy). With `all_have_settings`,
+    every strategy that allows any order has the settings of guessing.
 
     Attributes:
         grids: this channel's in the filter over the strategies.
@@ -62,13 +64,18 @@ class OrderChannel:
         strategies: Sequence[Strategy],
         order_matrix: Array,
         priors: BoardPriors,
+        *,
+        all_have_settings: bool = False,
     ) -> None:
         self.rules = orders.rules
         # Each rule is an answer to how the person searches. Every form of validity is one answer.
         names = [(BY_VALIDITY if rule in VALIDITY_FORMS else rule).name for rule in self.rules]
         self.rule_names = list(dict.fromkeys(names))
         self.answers = np.eye(len(self.rule_names))[[self.rule_names.index(name) for name in names]]
-        self.grids, self._allowed_rules = _order_settings(self.rules, strategies, order_matrix, priors)
+        has_settings = [
+            not one.uses_cues or (all_have_settings and not one.requires_order) for one in strategies
+        ]
+        self.grids, self._allowed_rules = _order_settings(self.rules, has_settings, order_matrix, priors)
         # Of the columns of `_mean_over_allowed_rules`: an own order for each strategy, then every state.
         starts = np.cumsum([0, *(len(grid.prior) for grid in self.grids.grids)])
         self._columns = np.concatenate([starts[:-1], starts[-1] + np.arange(starts[-1])])
@@ -122,13 +129,13 @@ class OrderChannel:
 
 
 def _order_settings(
-    rules: Sequence[Rule], strategies: Sequence[Strategy], order_matrix: Array, priors: BoardPriors
+    rules: Sequence[Rule], has_settings: Sequence[bool], order_matrix: Array, priors: BoardPriors
 ) -> tuple[ChannelGrids, Array]:
     """Return the strategies' grids, and a matrix that is 1 where a state allows a rule, (rule, state)."""
     grids, allowed_by_state = [], []
-    for strategy, allowed in zip(strategies, order_matrix.T, strict=True):
+    for has_own, allowed in zip(has_settings, order_matrix.T, strict=True):
         allowed_by_state.append(allowed)
-        if strategy.uses_cues:
+        if not has_own:
             grids.append(NOTHING_PERSONAL)
             continue
         single_rules = np.flatnonzero(allowed).tolist()

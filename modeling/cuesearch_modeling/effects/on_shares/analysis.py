@@ -56,7 +56,8 @@ class ShareEffect:
 
     Attributes:
         effect: with its 95% interval, whose ends are NaN with too few people. The interval holds however
-            the timed-out trials would have gone, and whoever was lost by unequal exclusions.
+            the timed-out trials would have gone, whoever was lost by unequal exclusions, and whether or
+            not an evidence threshold has the trials that may be its own.
         joint_interval: the same interval, widened for all of the analysis's sets of labels and pairs of
             levels.
         p_value: two-sided, and not corrected for those.
@@ -64,6 +65,7 @@ class ShareEffect:
             in the order of `Contrast.signed_points`: for a factor, the level and then the reference.
         timeouts_decide: whether a change would be claimed if timeouts and missing trials had nothing to do
             with strategy.
+        thresholds_decide: whether one would be claimed if no trial of another label were a threshold's.
         exclusions_decide: whether one would be claimed if the levels' unequal exclusions were ignored.
     """
 
@@ -75,6 +77,7 @@ class ShareEffect:
     compared: tuple[ParameterEstimate, ...]
     people: int
     timeouts_decide: bool
+    thresholds_decide: bool
     exclusions_decide: bool
 
     @property
@@ -137,7 +140,7 @@ class ShareAnalysis:
         sums = self.estimator.mean_at(point) if point else self.estimator.overall_mean()
         if sums is None:
             return {}
-        values = _estimates(sums, sums.bounds)
+        values = _estimates(sums)
         factors = [one.name for one in self.design.between_variables if one.is_factor and one.name in point]
         is_at_levels = [
             all(own[name] == point[name] for name in factors) for own in self.design.person_points()
@@ -236,12 +239,13 @@ def _contrast_effects(
     if sums is None or untrimmed is None:
         return
     at_points = [estimator.mean_at(point, among=sums.has_score) for _, point in contrast.signed_points()]
-    compared = [_estimates(shares, shares.bounds) for shares in at_points if shares is not None]
+    compared = [_estimates(shares) for shares in at_points if shares is not None]
     largest = 2 ** (len(contrast.term) - 1)  # that a difference of shares, or of differences, can be
     margins, untrimmed_margins = sums.margins(joint_alpha), untrimmed.margins(joint_alpha)
-    for index, effect in enumerate(_estimates(sums, untrimmed.bounds, lowest=-largest, highest=largest)):
+    for index, effect in enumerate(_estimates(sums, lowest=-largest, highest=largest)):
         low, high = (sums.bounds + margins)[:, index].clip(-largest, largest).tolist()
         is_untrimmed_change = _is_change(*(untrimmed.bounds + untrimmed_margins)[:, index])
+        is_change_as_labelled = _is_change(*(sums.ranges + untrimmed_margins)[:, index])
         yield ShareEffect(
             labels=label_sets[index],
             contrast=contrast,
@@ -251,7 +255,8 @@ def _contrast_effects(
             compared=tuple(values[index] for values in compared),
             people=sums.people,
             timeouts_decide=_is_change(*(effect.mean + untrimmed_margins[:, index]))
-            and not is_untrimmed_change,
+            and not is_change_as_labelled,
+            thresholds_decide=is_change_as_labelled and not is_untrimmed_change,
             exclusions_decide=is_untrimmed_change and not _is_change(low, high),
         )
 
@@ -271,14 +276,9 @@ def _timeout_notes(design: EffectsDesign, effects: Sequence[ShareEffect]) -> lis
     return notes
 
 
-def _estimates(
-    sums: ShareSums, ranges: Array, lowest: float = 0, highest: float = 1
-) -> list[ParameterEstimate]:
-    """Return each set's estimate with its 95% interval, cut to what is possible.
-
-    `ranges` are what timeouts leave open, shape (2, set).
-    """
-    rows = np.column_stack([sums.estimate, *(sums.bounds + sums.margins(ALPHA)), *ranges])
+def _estimates(sums: ShareSums, lowest: float = 0, highest: float = 1) -> list[ParameterEstimate]:
+    """Return each set's estimate with its 95% interval, cut to what is possible."""
+    rows = np.column_stack([sums.estimate, *(sums.bounds + sums.margins(ALPHA)), *sums.ranges])
     return [BoundedEstimate(*row) for row in rows.clip(lowest, highest).tolist()]
 
 

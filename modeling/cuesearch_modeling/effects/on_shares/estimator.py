@@ -15,10 +15,12 @@ from cuesearch_modeling.effects.attrition import Attrition
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import TrialEvidence
 from cuesearch_modeling.effects.on_shares.mixture import MixtureFit
+from cuesearch_modeling.effects.on_shares.threshold_extremes import EXTREME_LABELS
 from cuesearch_modeling.effects.t_tests import Regression
 from cuesearch_modeling.effects.terms import Contrast, SignedPoint, Term, design_matrix
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import timeout_room
+from cuesearch_shared.strategies.built_in import THRESHOLD
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
 
 ALPHA = 0.05
@@ -31,14 +33,16 @@ class ShareSums:
 
     Attributes:
         estimate: supposes that timeouts have nothing to do with strategy.
-        bounds: the lowest and the highest that it would be if the timed-out and the missing trials had all
+        ranges: the lowest and the highest that it would be if the timed-out and the missing trials had all
             gone one way. The shape is (2, set).
+        bounds: the same, widened for the trials that may be a threshold's, and for any unequal exclusions.
         standard_errors, df: those of the bounds. They are NaN with too few people.
         scores: each person's own part, shape (person, set). It is NaN for those whom the regression lacks.
         people: how many of those with a score are in the design cells that the estimate draws on.
     """
 
     estimate: Array
+    ranges: Array
     bounds: Array
     standard_errors: Array
     df: float
@@ -90,6 +94,7 @@ class ShareEstimator:
         missing = _missing_shares(design, evidence)[..., None]
         self._may_fall = (1 - missing) * fall + missing * self._values
         self._may_rise = (1 - missing) * rise + missing * (1 - self._values)
+        self._to_threshold = _moves_to_threshold(self.fit.posteriors, evidence, label_sets)
         self._information = _trial_information(self.fit.shares, evidence, label_sets)
 
     def mean_at(self, point: DesignPoint, among: Mask | None = None) -> ShareSums | None:
@@ -155,6 +160,11 @@ class ShareEstimator:
         at_highest = self._values + np.where(adds, self._may_rise, -self._may_fall)
         scores = np.einsum("it,its->is", own_weights, self._values)
         bound_scores = np.einsum("it,bits->bsi", own_weights, np.array([at_lowest, at_highest]))
+        ranges = bound_scores @ person_weights
+        # The trials that may be a threshold's all stay or all move, whichever widens each bound.
+        moves = np.einsum("it,its->si", own_weights, self._to_threshold)
+        is_widened = moves @ person_weights * [[-1], [1]] > 0  # (bound, set)
+        bound_scores = bound_scores + is_widened[..., None] * moves
         added_variances = np.zeros(bound_scores.shape[:2])
         if trim_for and (trimming := self._attrition.trimming(trim_for, person_weights, has_score)):
             bound_scores, added_variances = trimming.apply(bound_scores)
@@ -162,6 +172,7 @@ class ShareEstimator:
         is_in_used_cell = np.isin(self._cell_by_person, self._cell_by_person[person_weights != 0])
         return ShareSums(
             estimate=(person_weights @ scores).round(12) + 0.0,  # so that no rounding error shows as -0
+            ranges=ranges,
             bounds=bound_scores @ person_weights,
             standard_errors=np.sqrt(standard_errors**2 + added_variances),
             df=df,
@@ -229,6 +240,14 @@ def _room_for_timeouts(values: Array, evidence: TrialEvidence, label_sets: Array
     outside = np.stack([likelihoods[..., ~members].max(axis=-1, initial=0) for members in is_member], axis=-1)
     fall, rise = timeout_room(values, inside, outside)
     return evidence.timed_out[..., None] * fall, evidence.timed_out[..., None] * rise
+
+
+def _moves_to_threshold(posteriors: Array, evidence: TrialEvidence, label_sets: Array) -> Array:
+    """Return how the trials' values change if a threshold gets the trials that may be its own."""
+    is_extreme = np.array([label in EXTREME_LABELS for label in evidence.labels])
+    of_threshold = np.array([label == THRESHOLD.label for label in evidence.labels]) @ label_sets
+    by_label = is_extreme[:, None] * (of_threshold - label_sets)  # (label, set)
+    return np.asarray(evidence.may_be_threshold[..., None] * (posteriors @ by_label[evidence.is_in_use]))
 
 
 def _missing_shares(design: EffectsDesign, evidence: TrialEvidence) -> Array:

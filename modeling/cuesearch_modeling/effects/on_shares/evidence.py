@@ -52,6 +52,7 @@ class TrialEvidence:
         likelihoods: shape (person, trial, label), scaled so that each trial's largest is 1.
         data: for the mixture, which has only the labels in use.
         timed_out: 1 for a trial without a choice, shape (person, trial).
+        may_be_threshold: as in `GroupLikelihoods`, in that shape.
         trials: each person's, in the order of the arrays.
         same_as: for each person and label, the others that the items of their session cannot tell from it.
     """
@@ -63,6 +64,7 @@ class TrialEvidence:
     likelihoods: Array
     data: MixtureData
     timed_out: Array
+    may_be_threshold: Array
     trials: Sequence[Sequence[PlacedTrial]]
     same_as: Sequence[Mapping[str, tuple[str, ...]]]
 
@@ -74,6 +76,7 @@ class _ScoredPerson(NamedTuple):
     labels: Sequence[str]
     in_use: LabelsInUse
     same_as: Mapping[str, tuple[str, ...]]
+    may_be_threshold: Array
 
 
 def gather_evidence(design: EffectsDesign, progress: Progress = iter) -> TrialEvidence:
@@ -91,7 +94,7 @@ def gather_evidence(design: EffectsDesign, progress: Progress = iter) -> TrialEv
     shape = (len(design.people), max(map(len, trials)))
     likelihoods = np.ones((*shape, len(labels)))
     within = np.zeros((*shape, sum(map(column_count, design.personal_terms))))
-    timed_out = np.zeros(shape)
+    timed_out, may_be_threshold = np.zeros(shape), np.zeros(shape)
     for index, person in scored.items():
         own = trials[index]
         impossible = np.zeros(len(own))  # on the person's board
@@ -100,11 +103,21 @@ def gather_evidence(design: EffectsDesign, progress: Progress = iter) -> TrialEv
         )
         within[index, : len(own)] = design.personal_matrix([placed.point for placed in own])
         timed_out[index, : len(own)] = [placed.trial.choice is None for placed in own]
+        may_be_threshold[index, : len(own)] = person.may_be_threshold
     is_in_use = np.array([label in in_use for label in labels])
     data = MixtureData(_relative(likelihoods[..., is_in_use]), within, design.personal_means())
     same_as = [scored[index].same_as if index in scored else {} for index in range(len(design.people))]
     return TrialEvidence(
-        labels, is_in_use, replaced, imitated, _relative(likelihoods), data, timed_out, trials, same_as
+        labels,
+        is_in_use,
+        replaced,
+        imitated,
+        _relative(likelihoods),
+        data,
+        timed_out,
+        may_be_threshold,
+        trials,
+        same_as,
     )
 
 
@@ -164,8 +177,10 @@ def _score_part(
         index: list(_settings_by_board(person, trials[index], run_length, seed=index))
         for person, index in zip(shown, indexes, strict=True)
     }
-    in_use, by_board = group_likelihoods([one.settings for own in on_boards.values() for one in own])
-    upcoming = iter(by_board)
+    in_use, by_board, may_be_threshold = group_likelihoods(
+        [one.settings for own in on_boards.values() for one in own]
+    )
+    upcoming = zip(by_board, may_be_threshold, strict=True)
     return {
         index: _joined_boards(own, [next(upcoming) for _ in own], in_use) for index, own in on_boards.items()
     }
@@ -193,18 +208,23 @@ def _settings_by_board(
 
 
 def _joined_boards(
-    boards: Sequence[_BoardSettings], likelihoods: Sequence[Mapping[str, Array]], in_use: LabelsInUse
+    boards: Sequence[_BoardSettings], scores: Sequence[tuple[Mapping[str, Array], Array]], in_use: LabelsInUse
 ) -> _ScoredPerson:
-    """Return a person's likelihoods on all their boards. A label that a board cannot have gets 0 there."""
+    """Return a person's likelihoods on all their boards. A label that a board cannot have gets 0 there.
+
+    `scores` has each board's likelihoods by label, with its part of `may_be_threshold`.
+    """
     trial_count = sum(len(board.rows) for board in boards)
     by_label: dict[str, Array] = defaultdict(lambda: np.zeros(trial_count))
-    for board, on_board in zip(boards, likelihoods, strict=True):
+    may_be_threshold = np.zeros(trial_count)
+    for board, (on_board, probabilities) in zip(boards, scores, strict=True):
+        may_be_threshold[board.rows] = probabilities
         for label, values in on_board.items():
             by_label[label][board.rows] = values
     states = [board.settings.states for board in boards]
     labels = [label for one in states for label in one.strategy_labels]
     most_discerning = max(states, key=lambda one: len(one.strategies))
-    return _ScoredPerson(dict(by_label), labels, in_use, most_discerning.same_as)
+    return _ScoredPerson(dict(by_label), labels, in_use, most_discerning.same_as, may_be_threshold)
 
 
 def _run_length(people: Sequence[Participant], trials: Sequence[Sequence[PlacedTrial]]) -> float:

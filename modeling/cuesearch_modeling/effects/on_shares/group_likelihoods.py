@@ -16,6 +16,8 @@ import numpy as np
 
 from cuesearch_modeling.classify.filter.occupancy import GOVERNS
 from cuesearch_modeling.effects.on_shares.personal_settings import PersonalSettings
+from cuesearch_modeling.effects.on_shares.threshold_extremes import threshold_user_probabilities
+from cuesearch_shared.strategies.built_in import GUESSING, THRESHOLD
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.rules.search import BY_HABIT
 from cuesearch_shared.strategies.strategy import Strategy
@@ -49,10 +51,14 @@ class LabelsInUse(NamedTuple):
 
 
 class GroupLikelihoods(NamedTuple):
-    """The labels `in_use`, and for each person and label the likelihood of each trial."""
+    """The labels `in_use`, and for each person and label the likelihood of each trial.
+
+    `may_be_threshold` has the `threshold_user_probabilities`, which are 0 if no threshold is in use.
+    """
 
     in_use: LabelsInUse
     by_person: list[dict[str, Array]]
+    may_be_threshold: list[Array]
 
 
 class _Tally:
@@ -206,7 +212,8 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
 
     But a flexible label can take over the trials of a simple one that people do use, as an own order can
     those of take-the-best. So a much used label stays if anything at all is lost, and any but a catch-all
-    stays if its trials would go to rarer ones.
+    stays if its trials would go to rarer ones. A label also stays if anything at all is lost and its trials
+    would be called guessing, which can take any trial but explains none.
     """
     group = _GroupSettings(people)
     group.update(afresh=True)
@@ -225,6 +232,8 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
             continue
         is_much_used = label in much_used_at_first or group.is_much_used(label)
         smaller = _smaller_if_as_good(group, {label}, tolerated_loss=0 if is_much_used else price)
+        if not is_much_used and _gains_guesses(group, smaller):
+            smaller = _smaller_if_as_good(group, {label}, tolerated_loss=0)
         gains = {other: smaller.share(other) - group.share(other) for other in sorted(smaller.labels)}
         goes_to_rarer = sum(gains.get(rarer, 0) for rarer in in_order[:position]) >= _RARE_SHARE
         if smaller is group or (goes_to_rarer and not _is_catch_all(strategies[label])):
@@ -237,7 +246,18 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
     for _ in range(_ROUNDS):
         group.update(afresh=False)
     in_use = LabelsInUse(group.labels, replaced, _imitated(group, strategies, replaced))
-    return GroupLikelihoods(in_use, [_label_likelihoods(person) for person in group.people])
+    if THRESHOLD.label in group.labels:
+        may_be_threshold = threshold_user_probabilities(group.people)
+    else:
+        may_be_threshold = [np.zeros(len(person.likelihoods)) for person in people]
+    by_person = [_label_likelihoods(person) for person in group.people]
+    return GroupLikelihoods(in_use, by_person, may_be_threshold)
+
+
+def _gains_guesses(group: _GroupSettings, smaller: _GroupSettings) -> bool:
+    """Return whether guessing has more than a trace of further trials in some design cell of `smaller`."""
+    by_cell = zip(group.shares_by_cell(GUESSING.label), smaller.shares_by_cell(GUESSING.label), strict=True)
+    return any(fmean(after) - fmean(before) >= _RARE_SHARE for before, after in by_cell)
 
 
 def _strategy_by_label(people: Sequence[PersonalSettings]) -> dict[str, Strategy]:

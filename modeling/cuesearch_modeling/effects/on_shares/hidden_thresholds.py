@@ -25,8 +25,8 @@ type _Ranks = Mapping[CellLevels, Mapping[int, Sequence[int]]]  # of first diffe
 def cells_that_hide_thresholds(design: EffectsDesign, evidence: TrialEvidence) -> set[CellLevels]:
     """Return the design cells that have too few items with a late first difference, beside another cell.
 
-    Within people, what one cell shows of a person's threshold holds for the others too, so only a sharp
-    difference matters. Between people, any difference does that is not due to chance.
+    Within people, one cell shows who has a threshold for the others too, so only a sharp difference
+    matters. Between people, any difference does that is not due to chance.
     """
     ranks: dict[CellLevels, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, (person, trials) in enumerate(zip(design.people, evidence.trials, strict=True)):

@@ -3,7 +3,7 @@
 A strategy's likelihood depends on what is personal about it. The setting of each of its rules holds for the
 whole session. The noise in each channel is shared by all of the person's strategies, but may differ between
 design cells and between bands of a covariate's values, so that mere carelessness at one level, or at one age,
-is not taken for another strategy.
+is not taken for another strategy. The height of an evidence threshold may differ between design cells too.
 
 Each trial sends these unknowns a message, which is how much likelier it makes each of their values. A trial
 is scored with its own message left out, so a strategy with many settings gains nothing by fitting it.
@@ -18,6 +18,7 @@ from scipy.special import softmax
 from cuesearch_modeling.classify.filter.prior import Prior
 from cuesearch_modeling.classify.trial_likelihoods import StateLikelihoods
 from cuesearch_shared.compiled import compiled, compiled_helper
+from cuesearch_shared.strategies.built_in import THRESHOLD
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
 _LEAST_PROBABILITY = 1e-150  # so that a value which early trials rule out can still come back
@@ -36,6 +37,7 @@ class PersonalSettings:
             trials of `states` are in that order, in which the bands of a design cell stand together.
 
     Attributes:
+        band_starts: the index of each band's first trial, and then the number of trials.
         value_names: what each value stands for, which is the same for every person.
         is_noise: whether a value is a level of noise, and not a setting.
         classifier_prior, prior, posterior: each value's probability.
@@ -51,18 +53,22 @@ class PersonalSettings:
         self.states = states
         self.design_cells = list(dict.fromkeys(cell for cell, _ in trial_counts))
         self._cell_by_band = [self.design_cells.index(cell) for cell, _ in trial_counts]
-        self._first_trials = np.cumsum([0, *trial_counts.values()])  # of each band
-        self._first_trials_of_cells = self._first_trials[np.unique(self._cell_by_band, return_index=True)[1]]
+        self.band_starts = np.cumsum([0, *trial_counts.values()])
+        self._first_trials_of_cells = self.band_starts[np.unique(self._cell_by_band, return_index=True)[1]]
         first_states = np.cumsum([0, *(len(grid.prior) for grid in states.grids)])
-        unknowns: dict[Hashable, tuple[int, Prior]] = {}  # by name, with their indexes
+        # By their name and the design cell in which they hold, if not in all, with their indexes.
+        unknowns: dict[tuple[Hashable, Hashable], tuple[int, Prior]] = {}
+        threshold_grid = states.stop_grids.get(THRESHOLD)
         self._grids = np.empty((len(trial_counts), len(states.grids), 3), dtype=np.intp)
         for band_index, band in enumerate(trial_counts):
             for index, (name, grid) in enumerate(zip(states.grid_names, states.grids, strict=True)):
-                setting, _ = unknowns.setdefault(name, (len(unknowns), grid.settings))
-                noise, _ = unknowns.setdefault((band, grid.noise.traits[0]), (len(unknowns), grid.noise))
+                cell = band[0] if index == threshold_grid else None
+                setting, _ = unknowns.setdefault((name, cell), (len(unknowns), grid.settings))
+                noise_name = (band, grid.noise.traits[0])
+                noise, _ = unknowns.setdefault((noise_name, None), (len(unknowns), grid.noise))
                 self._grids[band_index, index] = first_states[index], setting, noise
         self.value_names = [
-            (name, traits) for name, (_, prior) in unknowns.items() for traits in prior.traits
+            (name, traits) for (name, _), (_, prior) in unknowns.items() for traits in prior.traits
         ]
         sizes = [len(prior.traits) for _, prior in unknowns.values()]
         self.is_noise = np.isin(np.arange(len(sizes)), self._grids[..., _NOISE]).repeat(sizes)
@@ -102,9 +108,9 @@ class PersonalSettings:
             has_grid = strategy_posterior[(states.grid_of == index).any(axis=0)].sum()
             by_state = np.exp(log_joints[index] - log_evidence[index])
             by_setting = by_state.reshape(len(states.grids[index].settings.traits), -1).sum(axis=1)
-            unknown = self._grids[0, index, _SETTING]
-            values = slice(self._starts[unknown], self._starts[unknown + 1])
-            self.posterior[values] = has_grid * by_setting + (1 - has_grid) * self.posterior[values]
+            for unknown in np.unique(self._grids[:, index, _SETTING]):
+                values = slice(self._starts[unknown], self._starts[unknown + 1])
+                self.posterior[values] = has_grid * by_setting + (1 - has_grid) * self.posterior[values]
 
     def forget(self) -> None:
         """Forget all trials, so that the next `update` predicts each from the earlier ones alone.
@@ -134,7 +140,7 @@ class PersonalSettings:
         self.prior = prior
         self.log_score = 0.0
         counts = prior_trials.copy()
-        for band, (first, end) in enumerate(pairwise(self._first_trials.tolist())):
+        for band, (first, end) in enumerate(pairwise(self.band_starts.tolist())):
             self.log_score += _propagate(
                 self.states.by_state[first:end],
                 self._grids[band],

@@ -39,6 +39,7 @@ class Conclusion(Enum):
     TOO_UNCERTAIN = auto()
     TOO_MANY_TIMEOUTS = auto()
     UNEQUAL_EXCLUSIONS = auto()
+    THRESHOLD_MAY_DIFFER = auto()
     TOO_FEW_PEOPLE = auto()
     STRATEGIES_LOOK_ALIKE = auto()
 
@@ -74,6 +75,8 @@ class ShareFinding:
             return Conclusion.UNEQUAL_EXCLUSIONS
         if any(effect.timeouts_decide for effect in self.effects):
             return Conclusion.TOO_MANY_TIMEOUTS
+        if any(effect.thresholds_decide for effect in self.effects):
+            return Conclusion.THRESHOLD_MAY_DIFFER
         if not self.effects or any(math.isnan(effect.effect.low) for effect in self.effects):
             return Conclusion.TOO_FEW_PEOPLE
         # If all that people used counts as one, its share is the same whatever they changed.

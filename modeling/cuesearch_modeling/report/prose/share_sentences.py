@@ -365,6 +365,12 @@ def _describe_no_claim(finding: ShareFinding) -> str:
             "The levels lost unequal shares of their people by exclusion or dropout, and that alone could "
             "have produced the difference between those who are left."
         )
+    if finding.conclusion is Conclusion.THRESHOLD_MAY_DIFFER:
+        return (
+            "The difference could come from people who always search until one option is far enough ahead. "
+            "Some of their trials look like another strategy's, and how many do depends on the lead that "
+            "they ask for."
+        )
     if finding.conclusion is Conclusion.TOO_FEW_PEOPLE:
         return "There are too few participants to tell a change from chance."
     if finding.conclusion is Conclusion.STRATEGIES_LOOK_ALIKE:
