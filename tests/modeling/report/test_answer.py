@@ -189,7 +189,7 @@ def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_p
     words = next(design_section(study, plan_analyses(study, ReportRequest())[0]))
     assert "We excluded 1 participant who finished fewer than 81 trials." in words
     assert "Level “high-cost” had 1 participant and level “low-cost” had 2." in words
-    assert "each opening cost 3 points; in condition “low-cost”, each opening cost 0.5 points." in words
+    assert "each opening cost 3 points. In condition “low-cost”, each opening cost 0.5 points." in words
 
 
 def test_with_dropouts_a_sentence_has_the_means_of_those_in_its_difference(
