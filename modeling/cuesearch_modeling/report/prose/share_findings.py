@@ -16,12 +16,13 @@ from cuesearch_modeling.effects.on_shares.label_sets import LabelSet
 from cuesearch_modeling.effects.terms import Term
 from cuesearch_modeling.effects.variables import Variable, VariableValue
 from cuesearch_modeling.report.prose.summaries import LevelValues
+from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.strategies.built_in import STRATEGIES
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 type Shares = Mapping[LabelSet, ParameterEstimate]  # of the trials
 
-_IMITATORS = {
+_IMITATORS = {NONE_OF_THESE} | {
     strategy.label
     for strategy in STRATEGIES.values()
     if not strategy.family and (strategy.flexible or strategy.needs_clicks)
@@ -118,7 +119,8 @@ class ShareFinding:
     def labels_meant(self, labels: LabelSet) -> LabelSet:
         """Return a set's labels, and then the rivals whose trials its share includes.
 
-        A loose way of stopping, such as a threshold, can imitate almost any strategy. Only a note names it.
+        A loose way of stopping, such as a threshold, can imitate almost any strategy, and so can "none of
+        these". Only a note names those.
         """
         twins = self.analysis.same_as.get(labels, ())
         return labels + tuple(label for label in twins if label not in _IMITATORS)
