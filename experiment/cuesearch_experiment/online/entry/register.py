@@ -108,13 +108,13 @@ class Register:
         return emptiest_design_cell(free, filled, _RNG)
 
     def summary(self, now: float) -> str:
-        """Return how far the study is, such as "12 complete and 3 under way, for 40 places"."""
+        """Return how far the study is, such as "12 finished and 3 under way, for 40 places"."""
         real = [person for person in self.people.values() if person.kind is SessionKind.REAL]
-        complete = sum(person.is_complete for person in real)
-        under_way = sum(self._holds_place(person, now) for person in real) - complete
+        finished = sum(person.is_complete for person in real)
+        under_way = sum(self._holds_place(person, now) for person in real) - finished
         per_cell = self._online.places_per_cell
         places = f", for {per_cell * len(self.protocols_by_cell)} places" if per_cell else ""
-        return f"{complete} complete and {under_way} under way{places}"
+        return f"{finished} finished and {under_way} under way{places}"
 
     def forget_withdrawn(self, markers: set[str]) -> None:
         """Drop the people whom any of these markers withdraws, which frees their places."""
