@@ -166,8 +166,8 @@ BetweenOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME",
-        help="A factor that varies between participants, such as condition. The name verdict "
-        "compares people by their classification. Repeat the option for several factors.",
+        help='A factor that varies between participants, such as condition. Write "verdict" to '
+        "compare people by their classification. Repeat the option for several factors.",
     ),
 ]
 CovariateOption = Annotated[
@@ -237,7 +237,7 @@ AmongOption = Annotated[
     typer.Option(
         metavar="NAMES",
         help="Classify people only among these strategies, such as ttb,wadd,guess. Someone with another "
-        'strategy gets the most similar of them or, if none fits, "none of these". Write all to consider '
+        'strategy gets the most similar of them or, if none fits, "none of these". Write "all" to consider '
         "every strategy, even if the protocol lists only some.",
         show_default="the protocol's list, or else all strategies",
     ),
@@ -253,8 +253,8 @@ WithoutOption = Annotated[
 ErrorsOption = Annotated[
     Literal["shared", "each", "ordered"],
     typer.Option(
-        help="How the strategies of a toolbox err. With shared they have one error rate, and with "
-        "each they have their own. With ordered, each errs more than the one named before it."
+        help='How the strategies of a toolbox err: "shared" gives them all the same error rate, and "each" '
+        'gives every strategy its own. With "ordered", a strategy errs more than the one named before it.'
     ),
 ]
 SamplingSeedOption = Annotated[

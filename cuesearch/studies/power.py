@@ -122,7 +122,7 @@ def power(
             for looking at all strategies, so it needs more evidence than `found` does.
         studies, not_converged: How many studies were simulated, and in how many the fit failed. Those count
             as finding nothing.
-        method: Whether the studies were sampled.
+        method: "pymc" if the studies were analysed by sampling, and otherwise "auto".
 
     Example:
         >>> import cuesearch

@@ -80,7 +80,8 @@ class Texts(Struct, frozen=True, kw_only=True):
         validity, discrimination, weight: The headings of the numbers beside the cues.
         yes, no: The values of a cue that is 1 or 0, unless the table of cues gives it other labels.
         decimal_mark, thousands_mark, money: How numbers and amounts of money are written. With `format = 3`,
-            you need only set `decimal_mark`: a point gives €12,500.50, and a comma gives 12 500,50 €.
+            you need only set `decimal_mark`: a point gives €12,500.50, and a comma gives 12 500,50 €. The
+            defaults of `thousands_mark` and `money` that are listed here apply to the earlier formats.
         keep_looking, choose_now, openings_left, no_openings_left: The hints on a board with a stopping rule
             or with `max_openings`.
         progress, practice_progress, training_progress, points, cost, time_left: The counters around the

@@ -54,9 +54,9 @@ def fit(
         typer.Option(
             "--show",
             case_sensitive=False,
-            help="The table to show: models compares the models, trials has the probable strategy on "
-            "each trial, ranks has the person's own order of the cues, and sensitivity repeats the "
-            "comparison under other priors.",
+            help='The table to show: "models" compares the models, "trials" has the probable strategy on '
+            'each trial, "ranks" has the order in which the person ranks the cues, and "sensitivity" '
+            "repeats the comparison under other priors.",
         ),
     ] = FitResult.MODELS,
     output: options.FormatOption = OutputFormat.TABLE,

@@ -82,9 +82,9 @@ def group(
         typer.Option(
             "--show",
             case_sensitive=False,
-            help="The table to show: models compares the models, differences compares the conditions, "
-            "and shares has the share of people who follow each model. If you name a factor, a "
-            "covariate or a formula, the tables are effects and levels.",
+            help='The table to show: "models" compares the models, "differences" compares the conditions, '
+            'and "shares" has the share of people who follow each model. If you name a factor, a '
+            'covariate or a formula, the tables are "effects" and "levels".',
             show_default="all tables or, as CSV, the first",
         ),
     ] = None,

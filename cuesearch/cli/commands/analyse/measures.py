@@ -57,8 +57,8 @@ def measures(
             metavar="NAME",
             help="A measure to analyse, such as depth, accuracy or used_take_the_best, or any column of "
             "numbers. COLUMN=VALUE gives the share of trials with that value. "
-            "The name used gives every strategy's share, openings gives the openings "
-            "of every cue, and opened_first how often each cue came first. Repeat the option for several.",
+            'Write "used" for the share of every strategy, "openings" for the openings of every cue, or '
+            '"opened_first" for how often each cue came first. Repeat the option for several.',
             show_default="all",
         ),
     ] = None,
@@ -71,8 +71,8 @@ def measures(
         typer.Option(
             "--show",
             case_sensitive=False,
-            help="The table to show: effects has the differences and slopes, levels has the mean at each "
-            "level, and people has each person's means.",
+            help='The table to show: "effects" has the differences and slopes, "levels" has the mean at '
+            'each level, and "people" has the means of each person.',
             show_default="levels and effects or, as CSV, effects",
         ),
     ] = None,

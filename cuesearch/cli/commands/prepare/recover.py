@@ -97,7 +97,8 @@ def recover(
         float | None,
         typer.Option(
             help="How often simulated people slip: the probability of a random click, and of a random "
-            "decision to stop or go on. On a cell board, it is for all of a cue's cells together.",
+            "decision to stop or go on. On a cell board, this probability is spread over the clicks on "
+            "one cue's cells.",
             show_default="0.1, and less with over 9 cues",
         ),
     ] = None,

@@ -88,15 +88,15 @@ def simulate(
         float | None,
         _probability_option(
             "The probability that a click goes to a random cue, and not where the strategy says. On a cell "
-            "board, it is for all of a cue's cells together.",
+            "board, this probability is spread over the clicks on one cue's cells.",
             _USUAL_SLIP,
         ),
     ] = None,
     stop_slip: Annotated[
         float | None,
         _probability_option(
-            "The probability that a decision to stop or go on is made at random. On a cell board, it is for "
-            "all of a cue's cells together.",
+            "The probability that a decision to stop or go on is made at random. On a cell board, this "
+            "probability is spread over the clicks on one cue's cells.",
             _USUAL_SLIP,
         ),
     ] = None,
