@@ -137,8 +137,8 @@ def test_someone_who_declines_online_is_owed_nothing(data):
 
 def test_pay_says_how_much_of_its_total_is_on_no_bonus_list(data):
     notes = " ".join(invoke("pay", data).stderr.split())
-    assert "14.00 GBP is owed" in notes
-    assert "Of what is owed, 7.00 GBP is for online participants who were screened out" in notes
+    assert "12.50 GBP is owed" in notes  # whoever was screened out gets no starting points
+    assert "Of what is owed, 5.50 GBP is for online participants who were screened out" in notes
     assert "That includes their base pay." in notes
     assert "booth" not in notes
 

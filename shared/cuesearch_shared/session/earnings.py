@@ -59,8 +59,7 @@ def session_earnings(session: Session, rules: Pay | None = None) -> Earnings:
         counted_trials = _draw_trials(candidates, rules.drawn_trials, session.started.seed)
         drawn_numbers = tuple(trial.number for trial in counted_trials)
     with localcontext(prec=EXACT_DIGITS):
-        starting_points = exact_decimal(session.protocol.board.starting_points)
-        points = _normalized(starting_points + sum(map(_exact_points, counted_trials)))
+        points = _normalized(_starting_points(session) + sum(map(_exact_points, counted_trials)))
     pay = pay_for_points(points, rules) if rules else None
     # In a lab, someone who does not consent has still come, and the base pays for that.
     if rules and session.started.online and session.lacks_consent:
@@ -119,6 +118,17 @@ def exact_decimal(number: float) -> Decimal:
 def _normalized(number: Decimal) -> Decimal:
     """Return the number without trailing zeros, an exponent or a minus before zero."""
     return number.normalize() + 0  # adding zero turns 1E+2 into 100, and -0 into 0
+
+
+def _starting_points(session: Session) -> Decimal:
+    """Return the starting points, which someone has once they have read the instructions or begun a trial.
+
+    Sessions of the releases numbered 0.1.0 had them from the start, and may have been paid for them.
+    """
+    has_begun = session.has_read_instructions or session.latest_trial is not None
+    if has_begun or session.started.software.get("cuesearch") == "0.1.0":
+        return exact_decimal(session.protocol.board.starting_points)
+    return Decimal(0)
 
 
 def _exact_points(trial: TrialState) -> Decimal:

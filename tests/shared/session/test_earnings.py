@@ -6,14 +6,17 @@ from decimal import Decimal
 import pytest
 
 from cuesearch_experiment.task.pages import closing_pages
+from cuesearch_experiment.task.screens import Button, PickAnswer
 from cuesearch_shared.errors import InputError
 from cuesearch_shared.protocol.schema import Pay
 from cuesearch_shared.protocol.standard_texts import untranslated_keys
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.earnings import pay_for_points, round_to_cent, session_earnings
 from cuesearch_shared.session.session_state import Session
+from support.paths import ROOT
+from support.players.session_driver import SessionDriver
 from support.studies.boards import Hand
-from support.studies.designs import study
+from support.studies.designs import question, study
 
 TASK = "[task]\nshuffle_trials = false\nshuffle_sides = false\n"
 PAY = '[pay]\ncurrency = "EUR"\nbase = 5\nper_point = 0.05\n'
@@ -156,3 +159,19 @@ def test_losses_come_off_the_base_unless_a_panel_pays_it(tmp_path, more, paid):
 def test_a_bound_below_the_base_that_a_panel_pays_is_refused(tmp_path, key):
     with pytest.raises(InputError, match=f"line 5, key {key}: this is below the base.*starting_points"):
         study(tmp_path, f'{PAY}{key} = 4\n[online]\nid_parameter = "PID"')
+
+
+def test_starting_points_are_paid_only_to_someone_who_got_to_the_task(tmp_path):
+    screening = question("q", "single", "before", 'answers = ["a", "b"]\nscreen_out = "b"')
+    (protocol,) = study(tmp_path, f"{TASK}starting_points = 40\n{PAY}{screening}")
+    screened_out, admitted = SessionDriver(protocol), SessionDriver(protocol)
+    screened_out.press(PickAnswer(1), Button.NEXT)
+    admitted.press(PickAnswer(0), Button.NEXT)
+    admitted.to_board()
+    assert [str(session_earnings(each.session).pay) for each in (screened_out, admitted)] == ["5.00", "7.00"]
+
+
+def test_a_released_session_that_stopped_at_once_keeps_its_starting_points():
+    logs = sorted((ROOT / "tests/formats/format_2").rglob("*.jsonl"))
+    session = Session(ev.decode(logs[0].read_bytes().splitlines(keepends=True)[0]))
+    assert session_earnings(session).points == 20
