@@ -1,5 +1,6 @@
 """A study's design and questionnaire as `check` shows them, and warnings about the design."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -13,11 +14,13 @@ from cuesearch_shared.protocol.item_variables import item_variable_names
 from cuesearch_shared.protocol.memory import Memory
 from cuesearch_shared.protocol.question_schedule import scheduled_questions
 from cuesearch_shared.protocol.schema import BLOCK_BOARD_KEYS, Block, Protocol, design_cell_protocols
+from cuesearch_shared.protocol.standard_texts import has_costs
 from cuesearch_shared.protocol.texts import Texts
 
 type _Setting = float | str | None
 
 _MAX_VALUES_LISTED = 8
+_CUES_COST_POINTS = re.compile(r"Each cue that you \w+ costs points")  # as built-in protocols put it
 _ORDERING_WORDS = {
     Ordering.FIXED: "as written",
     Ordering.LATIN_SQUARE: "counterbalanced by a Latin square",
@@ -154,8 +157,14 @@ def _question_rows(protocol: Protocol) -> Iterator[dict[str, str]]:
 def design_warnings(conditions: Sequence[Protocol]) -> Iterator[str]:
     """Yield warnings about factors that are confounded with practice or have two identical levels.
 
-    Another is for `missed_criterion`, if no condition has a criterion.
+    Others are for `missed_criterion`, if no condition has a criterion, and for instructions that say that
+    free cues cost points.
     """
+    for protocol in conditions:
+        claim = _CUES_COST_POINTS.search(" ".join(protocol.text.instructions))
+        if claim and not has_costs(protocol):
+            where = f" in the condition {quoted(protocol.condition)}" if protocol.condition else ""
+            yield f"Cues are free{where}, but the instructions say {quoted(claim[0])}. Reword them."
     has_criterion = any(
         protocol.memory or any(block.criterion is not None for block in protocol.blocks)
         for protocol in conditions

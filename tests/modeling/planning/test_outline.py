@@ -119,3 +119,12 @@ def test_missed_criterion_is_idle_only_if_no_condition_has_a_criterion(tmp_path)
     warning = "missed_criterion excludes nobody, because there is no criterion to miss."
     assert warning not in design_warnings([memory, screen])
     assert warning in design_warnings([screen, screen])
+
+
+def test_copied_instructions_that_put_a_price_on_free_cues_are_warned_of(tmp_path):
+    folder = shutil.copytree(ROOT / "protocols/cue-costs", tmp_path / "cafes")
+    assert not list(design_warnings(load_protocol(folder)))
+    settings = folder / "protocol.toml"
+    settings.write_text(settings.read_text("utf-8").replace("cue_cost = 0.5", "cue_cost = 0"), "utf-8")
+    [warning] = design_warnings(load_protocol(folder))
+    assert warning.startswith("Cues are free in the condition 'low-cost', but the instructions say")
