@@ -82,6 +82,6 @@ def test_the_methods_count_those_who_left_after_the_last_trial(
         last_answer = max(index for index, line in enumerate(lines) if b'"value_recalled"' in line)
         path.write_bytes(b"".join(lines[:last_answer]))
     report = report_of(tmp_path / "logs", tmp_path)
-    assert f"Of those analysed, {n_left} did all trials but left before the end" in paper(report)
+    assert f"Of those analysed, {n_left} did all trials but not all of the questions that" in paper(report)
     assert on_the_test in paper(report)
     assert "'a' is unfinished: all trials are done, but not the questions" in report.text

@@ -236,3 +236,21 @@ def test_only_a_factor_that_the_protocol_assigned_is_called_a_cause(tmp_path):
         save(tmp_path, cell, f"p{number}", "ttb")
     assert "pressure changed how people decided" in conclusion(tmp_path)
     assert "strategies changed in the course of the session" in conclusion(tmp_path, "--within", "position")
+
+
+def test_a_clear_fall_is_not_put_down_to_timeouts_and_the_possible_rise_is_quoted(tmp_path):
+    def rushed(trials):
+        """Under load, everyone's first trial times out, and one person opens nothing."""
+        is_high = trials.load == "high"
+        trials.loc[is_high & (trials.participant == 0), ["searched", "choice"]] = ["", "A"]
+        trials["timed_out"] = (is_high & (trials.index % 12 == 0)).astype(int)
+        trials.loc[trials.timed_out == 1, ["searched", "choice"]] = ""
+        return trials
+
+    study_of(tmp_path, 8, lambda person, load: "ttb" if person == 1 else under_load(person, load), rushed)
+    report = report_of(tmp_path, tmp_path, within="load")
+    words = " ".join(answer(report))
+    assert words.startswith("People's strategies changed with load.")
+    assert "They may have used take-the-best more when load was “high”" in words
+    assert "any difference in that" not in words
+    assert "could explain that" not in report.text

@@ -262,9 +262,14 @@ def _contrast_effects(
 
 
 def _timeout_notes(design: EffectsDesign, effects: Sequence[ShareEffect]) -> list[str]:
-    """Return the notes on timeouts, with a caution where they alone could explain a difference."""
+    """Return the notes on timeouts, with a caution where they alone could explain a difference.
+
+    They cannot where some strategy changed whatever happened on those trials.
+    """
     notes = timeout_notes(design.people)
-    in_doubt = dict.fromkeys(effect.contrast.name for effect in effects if effect.timeouts_decide)
+    changed = {effect.contrast.name for effect in effects if effect.is_change}
+    undecided = [effect for effect in effects if effect.contrast.name not in changed]
+    in_doubt = dict.fromkeys(effect.contrast.name for effect in undecided if effect.timeouts_decide)
     if in_doubt:
         lost = "timed out or are missing" if design.has_gaps else "timed out"
         notes.append(

@@ -85,7 +85,7 @@ def _describe_analysed(study: Study) -> Iterator[str]:
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
     yield from _describe_exclusions(study.participants)
     if count := sum(map(_left_after_the_trials, people)):
-        yield f"Of those analysed, {count:,} did all trials but left before the end of the session."
+        yield f"Of those analysed, {count:,} did all trials but not all of the questions that followed."
 
 
 def _left_after_the_trials(person: Participant) -> bool:

@@ -178,7 +178,10 @@ def subject_for(people: int) -> str:
 
 
 def _describe_changes(finding: ShareFinding, names: StrategyNames, *, with_usage: bool) -> Iterator[str]:
-    """Yield a sentence for each strategy whose use changed, and one for a more common one that did not."""
+    """Yield a sentence for each strategy whose use changed.
+
+    Further ones are on strategies whose use may have changed, and on a more common one that shows no change.
+    """
     changed = finding.changed_sets
     most_used = used_sets(list(finding.shares.values()))
     named = changed[:MAX_SETS_NAMED]
@@ -191,12 +194,20 @@ def _describe_changes(finding: ShareFinding, names: StrategyNames, *, with_usage
     if others := changed[MAX_SETS_NAMED:]:
         strategies = [plain_mention(finding.labels_meant(labels)) for labels in others]
         yield f"Their use of {join_words(strategies)} changed by less."
+    possible_changes = [
+        effect
+        for effect in finding.effects
+        if effect.is_change_before_correction and effect.labels in most_used and effect.labels not in changed
+    ]
     if with_usage and most_used and most_used[0] not in changed:
         strategy = names.mention(finding.labels_meant(most_used[0]))
-        yield (
-            f"Most common was {strategy}, on {_over_levels(finding, most_used[0])} of "
-            "trials; any difference in that is not clear enough to count as a change."
-        )
+        usage = f"Most common was {strategy}, on {_over_levels(finding, most_used[0])} of trials"
+        if any(effect.labels == most_used[0] for effect in possible_changes):
+            yield f"{usage}."
+        else:
+            yield f"{usage}; any difference in that is not clear enough to count as a change."
+    if possible_changes:
+        yield _describe_possible_change(finding, possible_changes)
 
 
 def _changes_from_one_level(finding: ShareFinding, labels: LabelSet) -> list[ShareEffect]:
