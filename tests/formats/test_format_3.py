@@ -144,6 +144,7 @@ def test_the_codebook_explains_no_column_that_no_export_has(tmp_path):
         "experimenter_note",
         "live_strategies",
         "validities_counted",
+        "discrimination_counted",
         "order_unknown",
         "among_strategies",
         "with_training",

@@ -41,6 +41,19 @@ def test_what_was_stated_is_not_said_to_be_counted(tmp_path, cues, n_sentences):
     assert "validities" not in " ".join(sentences)
 
 
+@pytest.mark.parametrize("cues", [STATED, "cue,validity\nx,0.8\ny,0.7", "cue\nx\ny"])
+def test_an_export_says_what_was_counted_as_its_source_does(tmp_path_factory, cues):
+    source, exports = tmp_path_factory.mktemp("study"), tmp_path_factory.mktemp("exports")
+    write(source, cues)
+    invoke("export", source, "--out", exports / "first")
+    invoke("export", exports / "first", "--out", exports / "second")
+    original, first, second = (
+        list(describe_counted_cues(cuesearch.load(folder).participants))
+        for folder in (source, exports / "first", exports / "second")
+    )
+    assert original == first == second
+
+
 @pytest.mark.parametrize(
     ("columns", "reason"),
     [({"feedback": 0}, "no trial had feedback"), ({"correct": ""}, "no trial has one (the column")],

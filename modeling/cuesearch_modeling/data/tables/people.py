@@ -15,6 +15,7 @@ Columns:
         learned them. It is enough to fill in one of a person's rows.
     validities_counted: 1 if the validities in the table of cues were counted from the trials. An export
         writes this, so that they do not pass for validities that the study stated.
+    discrimination_counted: The same for the discrimination rates.
     order_unknown: 1 if the numbers in `trial` may not be the order in which the trials were shown. An export
         or an import writes this for a table that had no such numbers.
     trials_before_change: After how many trials the hidden validities changed, such as `60` or `40;80`. Do not
@@ -71,6 +72,7 @@ _SETTINGS = (
     "has_clicks",
     "validities_shown",
     "validities_counted",
+    "discrimination_counted",
     "order_unknown",
     "trials_before_change",
     "max_openings",
@@ -111,6 +113,7 @@ class ParticipantColumns:
     screen_order: str
     validities_shown: bool | None
     validities_counted: bool
+    discrimination_counted: bool
     order_unknown: bool
     trials_before_change: tuple[int, ...] | None
     reveal: Reveal | None
@@ -133,6 +136,7 @@ class ParticipantColumns:
             screen_order=row.value("screen_order"),
             validities_shown=row.read_keyword("validities_shown", YES_OR_NO),
             validities_counted=bool(row.read_keyword("validities_counted", YES_OR_NO)),
+            discrimination_counted=bool(row.read_keyword("discrimination_counted", YES_OR_NO)),
             order_unknown=bool(row.read_keyword("order_unknown", YES_OR_NO)),
             trials_before_change=_read_changes(row),
             reveal=row.read_keyword("reveal", _REVEALS),

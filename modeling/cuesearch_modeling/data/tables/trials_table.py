@@ -343,7 +343,8 @@ class _TrialsTableReader:
             locations=tuple((trial_row.row.reader.table.path, trial_row.row.number) for trial_row in rows),
             reveal=person.reveal,
             assumed=frozenset(column for column, stated in is_stated.items() if not stated),
-            has_counted_discrimination="discrimination" in self._cue_tables[person.cue_set].stated[0].blank,
+            has_counted_discrimination=person.discrimination_counted
+            or "discrimination" in self._cue_tables[person.cue_set].stated[0].blank,
         )
 
 

@@ -31,6 +31,8 @@ MEANINGS: Mapping[str, str] = {
     "validities_shown": "1 if the board showed the validities, else 0. Empty if the data do not say.",
     "order_unknown": "1 if the data did not give the order of the trials, so that trial only counts rows.",
     "validities_counted": "1 if the study stated no validities, so that they were counted from the trials.",
+    "discrimination_counted": "1 if the study stated no discrimination rates, so that they were counted from "
+    "the trials.",
     "screen_order": "The cues in their order on the screen, joined by semicolons.",
     "among_strategies": "The strategies that the protocol allows in the classification, joined by "
     "semicolons. Empty if it allows all.",

@@ -138,6 +138,8 @@ def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
     }
     if task.has_counted_validities:
         cells["validities_counted"] = True
+    if isinstance(person, TableParticipant) and person.has_counted_discrimination:
+        cells["discrimination_counted"] = True
     if not task.is_order_known:
         cells["order_unknown"] = True
     if task.learns_validities:
