@@ -119,3 +119,15 @@ def test_set_size_within_people_is_refused_once_and_only_selects_each_size(impor
     assert " ".join(importer.refuses(command).split()).count("select the trials with --only") == 1
     assert cells(importer.imports(f"{command} --only set_size=2"), "choice") == [("A",), ("A",)]
     assert cells(importer.imports_again(f"{command} --only set_size=3"), "choice") == [("C",), ("C",)]
+
+
+def test_both_rows_in_a_refusal_are_those_of_the_data(importer):
+    header = "participant,trial,choice,a_rent,a_size,b_rent,b_size,c_rent,c_size"
+    importer.save(
+        raw=f"{header}\np,,,,,,,,\np,,,,,,,,\np,1,A,1,5,2,6,,\np,2,C,1,5,2,6,3,7",
+        later=f"{header}\np,0,C,1,5,2,6,3,7",
+    )
+    message = importer.refuses("table raw.csv --no-clicks")
+    assert message.startswith("raw.csv, row 4:")
+    assert "and row 5 has 3 options" in message
+    assert "and row 2 of later.csv has 3 options" in importer.refuses("table raw.csv later.csv --no-clicks")

@@ -1,5 +1,6 @@
 """Writing imported trials to a folder with `trials.csv` and its cues, whole or not at all."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -51,6 +52,7 @@ from cuesearch_shared.warnings import warn
 
 _TRIALS_FILE = "trials.csv"
 _FIRST_TRIAL_ROW = 2  # its number in that file, below the headings
+_ROW_IN_MESSAGE = re.compile(r"(?<= )row ([0-9]+)\b")  # as `TableRow.location_relative_to` words it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -293,10 +295,23 @@ def _problem_at_source(
 ) -> Problem:
     """Return a problem in the new table, moved to the row of the data that it came from."""
     index = max((problem.row or 0) - _FIRST_TRIAL_ROW, 0)
+    trial = trials[index]
+    message = _with_source_rows(problem.message, trials, trial)
     if cell := carried[index].get(problem.column or ""):
         advice = f" {other_name_advice(cell.column)}" if is_carried_by_default(cell.column) else ""
-        message = f"{problem.message.removesuffix('.')}.{advice}"
+        message = f"{message.removesuffix('.')}.{advice}"
         return Problem(cell.row.reader.table.path, message, cell.row.number, cell.column)
-    trial = trials[index]
     in_column = f", column {problem.column}" if problem.column else ""
-    return trial.problem(f"in the imported {trial}{in_column}: {problem.message}")
+    return trial.problem(f"in the imported {trial}{in_column}: {message}")
+
+
+def _with_source_rows(message: str, trials: Sequence[SourceTrial], subject: SourceTrial) -> str:
+    """Return a message about `subject`, with the rows of the data in place of those of the new table."""
+
+    def source_row(match: re.Match[str]) -> str:
+        index = int(match[1]) - _FIRST_TRIAL_ROW
+        if not 0 <= index < len(trials):
+            return match[0]
+        return trials[index].rows[0].location_relative_to(subject.rows[0])
+
+    return _ROW_IN_MESSAGE.sub(source_row, message)
