@@ -131,3 +131,13 @@ def test_both_rows_in_a_refusal_are_those_of_the_data(importer):
     assert message.startswith("raw.csv, row 4:")
     assert "and row 5 has 3 options" in message
     assert "and row 2 of later.csv has 3 options" in importer.refuses("table raw.csv later.csv --no-clicks")
+
+
+def test_a_note_says_when_trials_get_new_numbers(importer):
+    header = "participant,block,trial,overall,item,choice"
+    importer.save(raw=f"{header}\np,1,1,1,flats,A\np,1,2,2,lofts,A\np,2,1,3,flats,B")
+    command = "table raw.csv --items items.csv --no-clicks --trial block"
+    importer.imports(f"{command} --trial trial")
+    assert "trial 2 1 of 'p' (raw.csv, row 4) is now trial 3." in " ".join(importer.said.split())
+    importer.imports_again(f"{command} --trial overall")
+    assert "is now trial" not in importer.said

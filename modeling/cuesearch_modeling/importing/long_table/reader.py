@@ -117,6 +117,8 @@ def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
             counts[trial.participant] += 1
         if trial.is_played:
             trial.number = int(key.labels[0]) if has_numbers else counts[trial.participant]
+    if not has_numbers:
+        _warn_of_new_numbers(played)
     if not has_numbers and not _is_in_numbered_order(played):
         for trial in trials.values():
             trial.order_unknown = True
@@ -125,6 +127,17 @@ def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
             "will be looked for. If the rows were in that order, delete the column order_unknown in the "
             "new table."
         )
+
+
+def _warn_of_new_numbers(trials: Mapping[TrialKey, SourceTrial]) -> None:
+    """Say that the trials were numbered anew, with an example, unless each has kept its number."""
+    for key, trial in trials.items():
+        if key.labels[-1] != str(trial.number):
+            warn(
+                "The new table numbers each person's trials from 1, right through the session. For example, "
+                f"{list_trials([trial])} is now trial {trial.number}."
+            )
+            return
 
 
 def _is_in_numbered_order(trials: Mapping[TrialKey, SourceTrial]) -> bool:
