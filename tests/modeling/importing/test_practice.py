@@ -24,6 +24,9 @@ def analysed(folder, **options):
     [
         ("Phase", ["Übung", "Übung", "Test", "Test"], ""),
         ("block", ["Practice 1", "", "main", "main"], ""),
+        ("Procedure[Block]", ["PracProc", "PracProc", "BlockProc", "BlockProc"], ""),
+        ("Running", ["PracticeTrialList", "PracticeTrialList", "TrialList", "TrialList"], ""),
+        ("practice_loop.thisN", [0, 0, "", ""], ""),
         ("isPractice", ["TRUE", "TRUE", "FALSE", "FALSE"], ""),
         ("practice", [1, 1, "", "NA"], ""),
         ("training_trial", [1, 1, 0, 0], ""),
@@ -53,6 +56,14 @@ def test_a_condition_or_an_amount_of_practice_marks_no_trial(importer, heading, 
     save_clicks(importer, heading, marks)
     importer.imports(PLAIN)
     assert analysed("out") == [[1, 2, 3]]
+
+
+def test_a_practice_loop_that_has_no_trial_numbers_is_named_as_practice(importer):
+    importer.save(
+        raw="participant,practice.thisN,trials.thisN,item,cue,choice\np,0,,flats,rent,A\np,,0,lofts,rent,B"
+    )
+    assert len(importer.imports(f"{PLAIN} --trial trials.thisN")) == 1
+    assert "no value for --trial are not imported at all: 1." in " ".join(importer.said.split())
 
 
 def test_a_cue_that_is_called_practice_marks_no_trial(importer):

@@ -7,16 +7,18 @@ from dataclasses import replace
 
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
+from cuesearch_shared.ids import natural_sort_key
 from cuesearch_shared.tables.cells import MISSING_LEVEL_MARKS, YES_OR_NO, TableReader, word_key
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import warn
 
 TRAINING_COLUMN = "training_trial"
-# A heading or a value, as a `column_key`: practice, is_practice, practice_block_1, Übungsdurchgang.
+# A heading or a value, as a `column_key`: practice, is_practice, practice_block_1, Übungsdurchgang, PracProc.
 _PRACTICE = re.compile(
     r"(is_?)?(practi[cs]e|prac|warm_?up|(ü|ue)bungs?|oefen(ing)?|pr[aá]c?tica|pratique)"
-    r"_?(trials?|block|phase|round|durchgang)?_?[0-9]*"
+    r"(_?(trials?|block|phase|round|durchgang|proc(edure)?|list|loop)){0,3}_?[0-9]*"
 )
+_LOOP_COUNTER = ".thisn"  # PsychoPy fills the column LOOP.thisN in the rows of that loop, and in no others
 
 type PracticeMarks = Mapping[str, Collection[str]]  # the values that mark practice, by their column
 
@@ -28,6 +30,8 @@ def find_practice_marks(
     ignored: Collection[str] = (),
 ) -> PracticeMarks:
     """Return the words for practice in any column, and those for yes in a column that is headed practice.
+
+    Any value is a mark in the counter of a PsychoPy loop that has such a word for its name.
 
     A column counts only if it marks a part of somebody's rows. Otherwise it describes people, as a condition
     does. A table that has the column `training_trial` says itself which trials count, and is not searched.
@@ -46,6 +50,8 @@ def find_practice_marks(
         )
         if is_yes_or_no:
             found = {text for text in texts if YES_OR_NO[word_key(text)]}
+        elif _counts_a_practice_loop(column):
+            found = texts
         if found and _marks_part_of_a_session(unmarked, participant_column, column, found):
             marks[column] = found
     return marks
@@ -74,11 +80,17 @@ def with_practice_as_training(readers: Sequence[TableReader], marks: PracticeMar
     """Return readers of the same tables with 1 in `training_trial` where a row has a mark, and warn of it."""
     if not marks:
         return list(readers)
-    described = " or ".join(f"{listed(sorted(texts))} in {column}" for column, texts in marks.items())
+    described = " or ".join(
+        f"{listed(sorted(texts, key=natural_sort_key))} in {column}" for column, texts in marks.items()
+    )
     warn(
         f"Trials with {described} count as practice. Analyses leave them out, unless you add --with-training."
     )
     return [_with_training_column(reader, marks) for reader in readers]
+
+
+def _counts_a_practice_loop(column: str) -> bool:
+    return column.endswith(_LOOP_COUNTER) and bool(_PRACTICE.fullmatch(column.removesuffix(_LOOP_COUNTER)))
 
 
 def _distinct_texts(readers: Sequence[TableReader], column: str) -> set[str]:

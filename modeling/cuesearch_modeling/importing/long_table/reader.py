@@ -4,15 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from cuesearch_modeling.data.tables.practice_marks import TRAINING_COLUMN
 from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.long_table.clicks import ClickReader
 from cuesearch_modeling.importing.long_table.columns import LongTableColumns
 from cuesearch_modeling.importing.long_table.gaze import find_openings
-from cuesearch_modeling.importing.long_table.trial_rows import TrialKey, gather_trials
+from cuesearch_modeling.importing.long_table.trial_rows import TrialKey, gather_trials, is_practice_row
 from cuesearch_modeling.importing.sources import SourceTrial, distinct_cells, list_trials
 from cuesearch_shared.errors import InputError, Problem
-from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, raise_problems, word_key
+from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, raise_problems
 from cuesearch_shared.tables.missing_codes import MissingCodes
 from cuesearch_shared.warnings import warn
 
@@ -149,7 +148,7 @@ def _is_in_numbered_order(trials: Mapping[TrialKey, SourceTrial]) -> bool:
     for key in trials:
         keys_by_person[key.participant].append(key)
     for keys in keys_by_person.values():
-        phases = [0 if _is_practice(trials[key]) else 1 for key in keys]
+        phases = [0 if any(map(is_practice_row, trials[key].rows)) else 1 for key in keys]
         ranks = []
         for labels in zip(*(key.labels for key in keys), strict=True):
             if len(set(labels)) == 1:
@@ -164,7 +163,3 @@ def _is_in_numbered_order(trials: Mapping[TrialKey, SourceTrial]) -> bool:
         if places != sorted(places):
             return False
     return True
-
-
-def _is_practice(trial: SourceTrial) -> bool:
-    return any(YES_OR_NO.get(word_key(cell.text)) for cell in distinct_cells(trial.rows, TRAINING_COLUMN))

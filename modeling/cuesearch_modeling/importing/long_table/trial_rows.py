@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cuesearch_modeling.data.tables.practice_marks import TRAINING_COLUMN
 from cuesearch_modeling.importing.long_table.columns import LongTableColumns
 from cuesearch_modeling.importing.long_table.lists import parse_values
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell, list_trials
 from cuesearch_shared.errors import listed
-from cuesearch_shared.tables.cells import TableReader, TableRow, word_key
+from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, TableRow, word_key
 from cuesearch_shared.warnings import warn
 
 BLOCK_ADVICE = "If trials are counted anew in each block, give --trial twice: for the block and for the trial"
@@ -39,15 +40,27 @@ def gather_trials(readers: Sequence[TableReader], columns: LongTableColumns) -> 
                     "or add a --trial for the column that tells sessions apart"
                 )
             copies.append(trial)
-    if stray_responses:
-        file_names = dict.fromkeys(row.reader.table.path.name for row in stray_responses)
-        warn(
-            f"Rows of {listed(file_names)} that belong to no trial are left out. {len(stray_responses):,} of "
-            f"them have an opening or a choice, from row {stray_responses[0].number} on."
-        )
+    _warn_of_stray_responses(stray_responses)
     if copies:
         warn(f"Trials that are the same in two files count once: {list_trials(copies)}.")
     return trials
+
+
+def is_practice_row(row: TableRow) -> bool:
+    return bool(YES_OR_NO.get(word_key(row.value(TRAINING_COLUMN))))
+
+
+def _warn_of_stray_responses(rows: Sequence[TableRow]) -> None:
+    """Count the rows that have a response and no trial: those of the practice, and any others."""
+    others = [row for row in rows if not is_practice_row(row)]
+    if n_practice := len(rows) - len(others):
+        warn(f"Rows of the practice that have no value for --trial are not imported at all: {n_practice:,}.")
+    if others:
+        file_names = dict.fromkeys(row.reader.table.path.name for row in others)
+        warn(
+            f"Rows of {listed(file_names)} that belong to no trial are left out. {len(others):,} of "
+            f"them have an opening or a choice, from row {others[0].number} on."
+        )
 
 
 def _row_texts(trial: SourceTrial) -> list[tuple[str, ...]]:
