@@ -242,6 +242,7 @@ def table(
     If a row has all trials of a person, write TRIAL for the trial's number, as in --choice TRIAL_Q5.
     """
     from cuesearch_modeling.importing.board_names import BoardNames
+    from cuesearch_modeling.importing.eprime_log import eprime_log_as_csv
     from cuesearch_modeling.importing.long_table.columns import LongTableColumns
     from cuesearch_modeling.importing.long_table.reader import read_long_tables
     from cuesearch_modeling.importing.output.by_place import parse_by_place
@@ -310,6 +311,7 @@ def table(
             columns.required,
             coded_columns=[*options.coded_columns, *columns.coded],
             header_advice="Say which columns hold what, with --participant, --trial, --choice and so on.",
+            repair=eprime_log_as_csv,
         )
         columns = columns.with_defaults(tables)
         on_board = [columns.opened, columns.choice, *columns.details]
