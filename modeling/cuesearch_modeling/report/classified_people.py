@@ -70,8 +70,8 @@ def split_at_switch(person: Participant, result: Classification) -> list[Partici
         return [person]
     first_after = [trial.number for trial in person.trials].index(switch.trial)
     return [
-        replace(person, id=f"{person.id}, before trial {switch.trial}", trials=person.trials[:first_after]),
-        replace(person, id=f"{person.id}, from trial {switch.trial}", trials=person.trials[first_after:]),
+        replace(person, id=f"{person.id} before trial {switch.trial}", trials=person.trials[:first_after]),
+        replace(person, id=f"{person.id} from trial {switch.trial}", trials=person.trials[first_after:]),
     ]
 
 

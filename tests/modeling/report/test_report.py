@@ -117,10 +117,10 @@ def test_a_switcher_is_one_thing_and_then_another(tmp_path):
     trial = table(report, "Changes of strategy")[0][3]
     for figure in ("shares-clicks", "bayes-factors-ttb"):
         hints = {node.text.partition(":")[0] for node in report.select(f"#{figure} title")}
-        assert hints == {f"p, before trial {trial}", f"p, from trial {trial}"}
-    assert f"p, before trial {trial}: favours ttb" in [node.text for node in report.select("title")]
+        assert hints == {f"p before trial {trial}", f"p from trial {trial}"}
+    assert f"p before trial {trial}: favours ttb" in [node.text for node in report.select("title")]
     assert [row[0] for row in table(report, "Parameters of each")] == [
-        f"p, {when} trial {trial} (simulated)" for when in ("before", "from")
+        f"p {when} trial {trial} (simulated)" for when in ("before", "from")
     ]
     for frame in (cuesearch.classify(tmp_path), cuesearch.replay(tmp_path).tail(25)):
         assert "mix" not in " ".join(readable_classifications(frame)["strategy"])
