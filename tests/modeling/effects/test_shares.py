@@ -225,3 +225,37 @@ def test_people_who_open_everything_and_toss_a_coin_are_guessing(tmp_path, optio
     pd.DataFrame({"cue": cues, "weight": [5, 4, 3, 2, 1]}).to_csv(tmp_path / "cues.csv", index=False)
     shares = cuesearch.measures(tmp_path, measures="used").levels.set_index("measure")["mean"]
     assert shares["used_guessing"] > 0.85
+
+
+def write_full_searches(folder, random_shares):
+    """Write a person for each pair in `random_shares`: their shares of random choices at a and at b.
+
+    Everybody opens all cues, and otherwise chooses by their weighted sum.
+    """
+    rng, cues, weights = np.random.default_rng(1), list("pqrst"), [5, 4, 3, 2, 1]
+    random_share = np.repeat(random_shares, 60)
+    index = np.arange(len(random_share))
+    values = rng.integers(2, size=(2, len(index), len(cues)))
+    lead = (values[0] - values[1]) @ weights
+    is_random = (rng.random(len(index)) < random_share) | (lead == 0)
+    trials = pd.DataFrame(np.hstack(values), columns=[f"{option}_{cue}" for option in "ab" for cue in cues])
+    trials.assign(
+        participant=index // 120,
+        level=np.where(index // 60 % 2, "b", "a"),
+        searched=";".join(cues),
+        choice=np.where(is_random, rng.choice(["A", "B"], len(index)), np.where(lead > 0, "A", "B")),
+    ).to_csv(folder / "trials.csv", index=False)
+    pd.DataFrame({"cue": cues, "weight": weights}).to_csv(folder / "cues.csv", index=False)
+
+
+def test_a_lone_guesser_who_searches_as_the_others_do_is_guessing(tmp_path):
+    write_full_searches(tmp_path, [(0.1, 0.1)] * 4 + [(1, 1)])
+    assert shares_of(tmp_path).shares_at({})["guessing",].value.mean == pytest.approx(0.2, abs=0.03)
+
+
+@pytest.mark.parametrize(("random_at_b", "is_guessing"), [([1, 1, 0.1], True), ([0.5, 0.5, 0.5], False)])
+def test_guessing_after_a_full_search_is_told_from_carelessness(tmp_path, random_at_b, is_guessing):
+    write_full_searches(tmp_path, [(0.1, share) for share in random_at_b * 7])
+    effect = effect_on(shares_of(tmp_path), "guessing")
+    assert effect.is_change == is_guessing
+    assert (effect.effect.low > 0) == is_guessing  # the size is underestimated, as the manual says

@@ -172,7 +172,7 @@ class _GroupSettings:
         """Return what each person's prior of settings and noise is proportional to."""
         of_others = self._values.sums_of_others([person.posterior for person in people])
         return [
-            _CLASSIFIER_PRIOR_PEOPLE * person.classifier_prior + others
+            person.value_weights(_CLASSIFIER_PRIOR_PEOPLE * person.classifier_prior + others)
             for person, others in zip(people, of_others, strict=True)
         ]
 

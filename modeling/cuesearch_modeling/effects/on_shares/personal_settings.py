@@ -11,6 +11,7 @@ is scored with its own message left out, so a strategy with many settings gains 
 
 from collections.abc import Hashable, Mapping
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -18,7 +19,7 @@ from scipy.special import softmax
 from cuesearch_modeling.classify.filter.prior import Prior
 from cuesearch_modeling.classify.trial_likelihoods import StateLikelihoods
 from cuesearch_shared.compiled import compiled, compiled_helper
-from cuesearch_shared.strategies.built_in import THRESHOLD
+from cuesearch_shared.strategies.built_in import GUESSING, THRESHOLD
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
 _LEAST_PROBABILITY = 1e-150  # so that a value which early trials rule out can still come back
@@ -27,6 +28,34 @@ _LEAST_LIKELIHOOD = 1e-9  # so that one trial does not rule a strategy out for t
 
 # What is known of a grid: the index of its first state, and those of its two unknowns.
 _FIRST_STATE, _SETTING, _NOISE = range(3)
+
+
+class _SingleStrategyFit(NamedTuple):
+    """What some trials say if they all had one strategy, under the classifier's priors.
+
+    Attributes:
+        strategy_posterior: each strategy's probability.
+        log_evidence: each grid's log marginal likelihood.
+        setting_posteriors: for each grid, its settings' probabilities if the strategy has that grid.
+    """
+
+    strategy_posterior: Array
+    log_evidence: Array
+    setting_posteriors: list[Array]
+
+
+def _fit_single_strategy(states: StateLikelihoods, trials: slice) -> _SingleStrategyFit:
+    log_likelihoods = np.log(states.by_state[trials].clip(min=_LEAST_LIKELIHOOD)).sum(axis=0, dtype=float)
+    first_states = np.cumsum([0, *(len(grid.prior) for grid in states.grids)])
+    log_evidence, setting_posteriors = np.empty(len(states.grids)), []
+    for index, (grid, (first, end)) in enumerate(zip(states.grids, pairwise(first_states), strict=True)):
+        log_joint = np.log(grid.prior.clip(min=_LEAST_PROBABILITY)) + log_likelihoods[first:end]
+        log_evidence[index] = np.logaddexp.reduce(log_joint)
+        by_state = np.exp(log_joint - log_evidence[index])
+        setting_posteriors.append(by_state.reshape(len(grid.settings.traits), -1).sum(axis=1))
+    log_prior = np.log(states.strategy_prior.clip(min=_LEAST_PROBABILITY))
+    strategy_posterior = softmax(log_prior + log_evidence[states.grid_of].sum(axis=0))
+    return _SingleStrategyFit(strategy_posterior, log_evidence, setting_posteriors)
 
 
 class PersonalSettings:
@@ -78,9 +107,10 @@ class PersonalSettings:
         self.strategy_posteriors = np.zeros_like(self.likelihoods)
         self.log_score = 0.0
         self.forget()
-        self._initialize_search_and_stop(first_states)
+        self._initialize_search_and_stop()
+        self._search_when_guessing = self._find_search_when_guessing()
 
-    def _initialize_search_and_stop(self, first_states: IndexArray) -> None:
+    def _initialize_search_and_stop(self) -> None:
         """Set the first `posterior` of the settings of search and stop, as if the person had one strategy.
 
         This is only a starting value: the first round makes the other people's priors of it, and then forgets
@@ -92,25 +122,62 @@ class PersonalSettings:
         steep weights that imitate take-the-best.
         """
         states = self.states
-        log_likelihoods = np.log(states.by_state.clip(min=_LEAST_LIKELIHOOD)).sum(axis=0, dtype=float)
-        # For each grid, the log probability of each of its states together with the whole session.
-        log_joints = [
-            np.log(grid.prior.clip(min=_LEAST_PROBABILITY)) + log_likelihoods[first:end]
-            for grid, (first, end) in zip(states.grids, pairwise(first_states), strict=True)
-        ]
-        log_evidence = np.array([np.logaddexp.reduce(log_joint) for log_joint in log_joints])
-        log_prior = np.log(states.strategy_prior.clip(min=_LEAST_PROBABILITY))
-        strategy_posterior = softmax(log_prior + log_evidence[states.grid_of].sum(axis=0))
-
+        fit = _fit_single_strategy(states, slice(None))
         # A setting has its posterior if the one strategy has that grid, and otherwise keeps its prior.
         self.posterior = self.classifier_prior.copy()
         for index in states.click_grids:
-            has_grid = strategy_posterior[(states.grid_of == index).any(axis=0)].sum()
-            by_state = np.exp(log_joints[index] - log_evidence[index])
-            by_setting = by_state.reshape(len(states.grids[index].settings.traits), -1).sum(axis=1)
-            for unknown in np.unique(self._grids[:, index, _SETTING]):
-                values = slice(self._starts[unknown], self._starts[unknown + 1])
+            has_grid = fit.strategy_posterior[(states.grid_of == index).any(axis=0)].sum()
+            by_setting = fit.setting_posteriors[index]
+            for values in self._setting_values(index):
                 self.posterior[values] = has_grid * by_setting + (1 - has_grid) * self.posterior[values]
+
+    def _find_search_when_guessing(self) -> list[tuple[slice, Array]]:
+        """Return guessing's settings of search and stop with their probabilities, if the person guessed.
+
+        They come from the design cell in which the person most surely guessed throughout. Guessing must be
+        the most probable strategy there, and also explain the choices best. Otherwise it may only be the one
+        strategy that allows a mixture's odd trials, such as those without openings.
+        """
+        states = self.states
+        if GUESSING not in states.strategies or not len(states.click_grids):
+            return []
+        guessing = states.strategies.index(GUESSING)
+        is_choice = ~np.isin(states.grid_of[:, guessing], states.click_grids)
+        cells = pairwise([*self._first_trials_of_cells.tolist(), len(states.by_state)])
+        fits = [_fit_single_strategy(states, slice(first, end)) for first, end in cells]
+        guessed = [
+            fit
+            for fit in fits
+            if fit.strategy_posterior.argmax() == guessing
+            and fit.log_evidence[states.grid_of[is_choice]].sum(axis=0).argmax() == guessing
+        ]
+        if not guessed:
+            return []
+        surest = max(guessed, key=lambda fit: fit.strategy_posterior[guessing])
+        return [
+            (values, surest.setting_posteriors[grid].clip(min=_LEAST_MESSAGE))
+            for grid in states.grid_of[~is_choice, guessing]
+            if (states.grid_of == grid).sum() == 1  # a setting that other strategies share is not guessing's
+            for values in self._setting_values(grid)
+        ]
+
+    def _setting_values(self, grid: int) -> list[slice]:
+        """Return where a grid's settings stand among the values. A threshold's do so once for each cell."""
+        unknowns = np.unique(self._grids[:, grid, _SETTING])
+        return [slice(self._starts[unknown], self._starts[unknown + 1]) for unknown in unknowns]
+
+    def value_weights(self, of_group: Array) -> Array:
+        """Return what the person's prior is proportional to, given the group's weight of each value.
+
+        Someone who seems to guess gets their own search as the prior of guessing's. Guessing allows any
+        search, so under the group's prior it would predict their clicks worse than a strategy that has only
+        that search. It would then get no trials from which to learn, and the other strategy would keep them
+        as slips. With the clicks predicted equally well, the choices decide between the two.
+        """
+        weights = of_group.copy()
+        for values, probabilities in self._search_when_guessing:
+            weights[values] = probabilities
+        return weights
 
     def forget(self) -> None:
         """Forget all trials, so that the next `update` predicts each from the earlier ones alone.
