@@ -142,7 +142,7 @@ def test_the_closing_page_has_its_words(mine):
         1,
         classify=lambda session: advice.append(classify(session)) or advice[-1],
     )
-    assert "You worked upward until one led by two." in closing_pages(session, advice[-1])[0].text
+    assert "You worked upward until one had two cues" in closing_pages(session, advice[-1])[0].text
 
 
 def test_each_strategy_is_one_and_so_is_each_public_function_that_none_uses(tmp_path):
