@@ -24,12 +24,13 @@ def classified(folder, decide, *, options, levels=101, trials=60, cues=STATED, *
     """`decide` takes a board, (option, cue), and gives what is searched and the options that are left."""
     rng, rows = np.random.default_rng(0), []
     for person in range(PEOPLE):
-        for _ in range(trials):
+        for trial in range(1, trials + 1):
             board = rng.integers(levels, size=(options, len(NAMES))) / (levels - 1)
             searched, left = decide(board)
             values = {f"{'abcde'[option]}_{NAMES[cue]}": v for (option, cue), v in np.ndenumerate(board)}
             clicks = {} if searched is None else {"searched": ";".join(searched)}
-            rows.append({"participant": person, "choice": "ABCDE"[rng.choice(left)], **clicks, **values})
+            choice = "ABCDE"[rng.choice(left)]
+            rows.append({"participant": person, "trial": trial, "choice": choice, **clicks, **values})
     pd.DataFrame(rows).assign(**more).to_csv(folder / "trials.csv", index=False)
     pd.DataFrame({"cue": NAMES, "direction": "higher", **cues}).to_csv(folder / "cues.csv", index=False)
     return cuesearch.classify(folder)

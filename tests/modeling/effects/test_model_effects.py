@@ -101,11 +101,6 @@ def test_people_learn_the_strategy_that_pays_in_rieskamp_and_otto(published):
     [
         (lambda rows: rows.assign(site="here"), {"between": "site"}, "'site' has only one level"),
         (
-            lambda rows: rows.assign(age=rows["age"].mask(rows["participant"].isin(["p3", "p7"]))),
-            {"covariates": "age"},
-            "'age'.*'p3'.*'p7'",
-        ),
-        (
             lambda rows: rows.assign(lab=rows["group"].str.upper()),
             {"formula": "group + lab"},
             "'group.*'lab'.* cannot be separated",

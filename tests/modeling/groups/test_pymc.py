@@ -83,7 +83,7 @@ def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors):
 def test_a_compiled_model_is_reused_only_for_the_same_formula_and_size(people, monkeypatch):
     from cuesearch_modeling.groups.nuts import pymc_model
 
-    compiler = Mock()
+    compiler = Mock(return_value=Mock(shared_var_keys=[]))
     monkeypatch.setattr(pymc_model.nutpie, "compile_pymc_model", compiler)
     monkeypatch.setattr(pymc_model, "_compiled_by_formula", {})
 

@@ -171,7 +171,7 @@ def test_files_that_also_hold_other_people_are_listed_and_kept(data):
     (data / "README.txt").write_text("Each participant had 7 minutes.\n")
     with zipfile.ZipFile(data / "stayer.zip", "w") as archive:
         archive.writestr("7.jsonl", stayer)
-    said = withdraw(data).partition("Deleted 2 logs")[2]
+    said = withdraw(data).partition("Deleted 2 logs")[2].partition("Copies may remain outside")[0]
     assert {Path(line.strip()) for line in said.splitlines() if line.startswith("  ")} == listed
     assert all(path.exists() for path in listed)
 
