@@ -15,7 +15,7 @@ from cuesearch_modeling.classify.classifier import classify, trial_by_trial
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model, start_fit
 from cuesearch_modeling.results.classifications import classification_frame
-from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
+from cuesearch_shared.strategies.cue_arrays import CueArrays
 from support.processes import CUESEARCH
 from support.studies.simulations import CITIES, simulated
 
@@ -44,8 +44,9 @@ def _summarised(fit):
 
 def _unseen(people):
     """The same people, with nothing about their items worked out yet."""
-    cached_cue_arrays.cache_clear()
-    return [replace(person, task=person.task.with_weights(person.task.cues.weighting)) for person in people]
+    used = {person.task.cues for person in people}
+    fresh = {cues: CueArrays(cues.definitions, cues.weighting, cues.items_counted) for cues in used}
+    return [replace(person, task=replace(person.task, cues=fresh[person.task.cues])) for person in people]
 
 
 def one_trial_update():
