@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, compress
 
 from cuesearch_modeling.classify.trial_likelihoods import inseparable_labels, labels_confused_by_limit
-from cuesearch_modeling.data.participant import Task, TrialBoard
+from cuesearch_modeling.data.participant import Task, TrialBoard, item_key
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import CellLevels, TrialEvidence
 from cuesearch_modeling.effects.on_shares.hidden_thresholds import cells_that_hide_thresholds
@@ -77,8 +77,7 @@ def _pairs_by_cell(design: EffectsDesign, evidence: TrialEvidence) -> Iterator[t
             tasks_by_cell[cell].setdefault(task.board_of(trial), task.for_trial(trial))
             people_by_cell[cell][index] = None
             if len(items_by_cell[cell]) < _ENOUGH_ITEMS:
-                item = trial.item
-                items_by_cell[cell].setdefault((frozenset(item.options), item.weights), item)
+                items_by_cell[cell].setdefault(item_key(trial.item), trial.item)
     has_several_cells = any(variable.is_factor for variable in design.within_variables)
     for cell, indexes in people_by_cell.items():
         counts = Counter(pair for index in indexes for pair in _pairs(evidence.same_as[index]))
